@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(weft VERSION 0.1.0 LANGUAGES CXX)
+
+option(WEFT_BUILD_TESTS "Build the unit tests and the micro-benchmarks" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Invariants stay checked in a release: stopping is safer than writing a wrong table.
+set(CMAKE_CXX_FLAGS_RELEASE -O2)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+foreach(part lib/runtime lib/mad lib/fabric lib/bus lib/service discovery sm/routing sm sa perf gateway)
+  add_subdirectory(services/${part})
+endforeach()
+add_subdirectory(tests/sim)
+
+if(WEFT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+  add_subdirectory(tests/bench)
+endif()

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+namespace weft {
+
+enum class Guid : std::uint64_t {};
+enum class Lid : std::uint16_t {};
+enum class PortNum : std::uint8_t {};
+
+/// The number behind an identifier or a code.
+template <class Enum>
+constexpr std::underlying_type_t<Enum> raw(Enum value) {
+  return static_cast<std::underlying_type_t<Enum>>(value);
+}
+
+inline constexpr Guid kNoGuid{0};
+inline constexpr Lid kNoLid{0};
+inline constexpr Lid kMaxUnicastLid{0xbfff};
+inline constexpr Lid kPermissiveLid{0xffff};
+/// A switch's own port, which holds its LID.
+inline constexpr PortNum kManagementPort{0};
+
+constexpr bool is_unicast(Lid lid) { return lid != kNoLid && lid <= kMaxUnicastLid; }
+constexpr PortNum port_num(std::uint64_t number) { return static_cast<PortNum>(number); }
+constexpr Lid to_lid(std::uint64_t number) { return static_cast<Lid>(number); }
+
+}  // namespace weft
