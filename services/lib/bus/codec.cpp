@@ -1,0 +1,373 @@
+#include <internal.pb.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "lib/bus/messages.h"
+
+// Each type has a write() into its message and a read() from it. A read() throws Malformed where a field is
+// out of range, which decode() turns into its result.
+namespace weft::bus {
+namespace {
+
+struct Malformed {};
+
+void require(bool condition) {
+  if (!condition) throw Malformed();
+}
+
+template <class Enum>
+Enum at_most(std::uint64_t value, Enum limit) {
+  require(value <= raw(limit));
+  return static_cast<Enum>(value);
+}
+
+PortNum read_port(std::uint32_t number) { return at_most(number, PortNum{254}); }
+Lid read_lid(std::uint32_t lid) { return at_most(lid, kPermissiveLid); }
+Role read_role(std::uint32_t role) { return at_most(role, Role::kMaster); }
+
+template <class TimePoint>
+std::int64_t to_ns(TimePoint time) {
+  return std::chrono::nanoseconds(time.time_since_epoch()).count();
+}
+
+template <class TimePoint>
+TimePoint from_ns(std::int64_t ns) {
+  require(ns >= 0);
+  return TimePoint(std::chrono::nanoseconds(ns));
+}
+
+std::string to_bytes(const mad::SmpData& data) { return {data.begin(), data.end()}; }
+
+mad::SmpData read_data(const std::string& bytes) {
+  mad::SmpData data;
+  require(bytes.size() == data.size());
+  std::memcpy(data.data(), bytes.data(), data.size());
+  return data;
+}
+
+void write(fabric::Place in, pb::Place& out) {
+  out.set_node(raw(in.node));
+  out.set_port(raw(in.port));
+}
+
+fabric::Place read(const pb::Place& in) { return {Guid{in.node()}, read_port(in.port())}; }
+
+void write(const fabric::NodeUpdate& in, pb::Node& out) {
+  out.set_node_info(to_bytes(in.info.bytes));
+  out.set_name(in.name);
+  if (in.info.type() == mad::NodeType::kSwitch) out.set_switch_info(to_bytes(in.switch_info.bytes));
+  out.set_switch_read_at_ns(to_ns(in.switch_read_at));
+  for (const fabric::PortUpdate& port : in.ports) {
+    pb::Port& written = *out.add_ports();
+    written.set_number(raw(port.number));
+    written.set_guid(raw(port.guid));
+    written.set_port_info(to_bytes(port.info.bytes));
+    written.set_read_at_ns(to_ns(port.read_at));
+    written.set_peer_node(raw(port.peer.node));
+    written.set_peer_port(raw(port.peer.port));
+  }
+}
+
+fabric::NodeUpdate read(const pb::Node& in) {
+  require(in.name().size() <= mad::kSmpDataSize);
+  fabric::NodeUpdate out{.info = {read_data(in.node_info())},
+                         .name = in.name(),
+                         .switch_read_at = from_ns<Time>(in.switch_read_at_ns())};
+  if (out.info.type() == mad::NodeType::kSwitch) out.switch_info = {read_data(in.switch_info())};
+  out.ports.reserve(in.ports_size());
+  for (const pb::Port& port : in.ports()) {
+    out.ports.push_back({.number = read_port(port.number()),
+                         .guid = Guid{port.guid()},
+                         .info = {read_data(port.port_info())},
+                         .read_at = from_ns<Time>(port.read_at_ns()),
+                         .peer = {Guid{port.peer_node()}, read_port(port.peer_port())}});
+  }
+  return out;
+}
+
+void write(const fabric::TopologyUpdate& in, pb::Topology& out) {
+  out.set_complete(in.complete);
+  write(in.home, *out.mutable_home());
+  for (const Guid guid : in.removed) out.add_removed(raw(guid));
+  for (const fabric::NodeUpdate& node : in.nodes) write(node, *out.add_nodes());
+}
+
+fabric::TopologyUpdate read(const pb::Topology& in) {
+  require(in.has_home());
+  fabric::TopologyUpdate out{.complete = in.complete(), .home = read(in.home())};
+  for (const std::uint64_t guid : in.removed()) out.removed.push_back(Guid{guid});
+  out.nodes.reserve(in.nodes_size());
+  for (const pb::Node& node : in.nodes()) out.nodes.push_back(read(node));
+  return out;
+}
+
+void write(const Probe& in, pb::Probe& out) {
+  out.set_id(in.id);
+  out.set_not_before_ns(to_ns(in.not_before));
+  out.set_node(raw(in.node));
+  for (const PortNum port : in.ports) out.add_ports(raw(port));
+}
+
+Probe read(const pb::Probe& in) {
+  require(in.id() != 0 && in.ports_size() <= 255);
+  Probe out{.id = in.id(), .not_before = from_ns<Time>(in.not_before_ns()), .node = Guid{in.node()}};
+  for (const std::uint32_t port : in.ports()) out.ports.push_back(read_port(port));
+  return out;
+}
+
+void write(const Readings& in, pb::Readings& out) {
+  write(in.topology, *out.mutable_topology());
+  out.mutable_answered()->Add(in.answered.begin(), in.answered.end());
+}
+
+Readings read(const pb::Readings& in) {
+  return {read(in.topology()), {in.answered().begin(), in.answered().end()}};
+}
+
+template <class Map>
+void write_counts(const Map& in, google::protobuf::RepeatedPtrField<pb::Count>& out) {
+  for (const auto& [name, value] : in) {
+    pb::Count& count = *out.Add();
+    count.set_name(name);
+    count.set_value(value);
+  }
+}
+
+void write(const EventCursor& in, pb::EventCursor& out) {
+  out.set_epoch(in.epoch);
+  write_counts(in.seq, *out.mutable_seq());
+}
+
+EventCursor read(const pb::EventCursor& in) {
+  EventCursor out{.epoch = in.epoch()};
+  for (const pb::Count& count : in.seq()) out.seq[count.name()] = count.value();
+  return out;
+}
+
+void write(const Subnet& in, pb::Subnet& out) {
+  write(in.topology, *out.mutable_topology());
+  out.set_role(raw(in.facts.role));
+  out.set_serving(in.facts.serving);
+  out.set_subnet_prefix(in.facts.subnet_prefix);
+  out.set_subnet_timeout(in.facts.subnet_timeout);
+  write(in.events, *out.mutable_events());
+}
+
+Subnet read(const pb::Subnet& in) {
+  require(in.subnet_timeout() <= 31);
+  return {read(in.topology()),
+          {read_role(in.role()), in.serving(), in.subnet_prefix(), in.subnet_timeout()},
+          read(in.events())};
+}
+
+void write(const fabric::TableUpdate& in, pb::Table& out) {
+  out.set_switch_guid(raw(in.switch_guid));
+  out.mutable_numbers()->Add(in.numbers.begin(), in.numbers.end());
+  if (!in.blocks.empty()) out.set_blocks(in.blocks.data(), in.blocks.size() * sizeof(fabric::LftBlock));
+}
+
+fabric::TableUpdate read(const pb::Table& in) {
+  fabric::TableUpdate out{.switch_guid = Guid{in.switch_guid()}};
+  for (const std::uint32_t number : in.numbers()) {
+    require(number < fabric::kMaxLftBlocks && (out.numbers.empty() || number > out.numbers.back()));
+    out.numbers.push_back(static_cast<std::uint16_t>(number));
+  }
+  require(in.blocks().size() == out.numbers.size() * sizeof(fabric::LftBlock));
+  out.blocks.resize(out.numbers.size());
+  if (!out.blocks.empty()) std::memcpy(out.blocks.data(), in.blocks().data(), in.blocks().size());
+  return out;
+}
+
+void write(const fabric::TablesUpdate& in, pb::Tables& out) {
+  out.set_complete(in.complete);
+  for (const Guid guid : in.forgotten) out.add_forgotten(raw(guid));
+  for (const fabric::TableUpdate& table : in.tables) write(table, *out.add_tables());
+}
+
+fabric::TablesUpdate read(const pb::Tables& in) {
+  fabric::TablesUpdate out{.complete = in.complete()};
+  for (const std::uint64_t guid : in.forgotten()) out.forgotten.push_back(Guid{guid});
+  for (const pb::Table& table : in.tables()) out.tables.push_back(read(table));
+  return out;
+}
+
+void write(const fabric::CountersUpdate& in, pb::Counters& out) {
+  out.set_complete(in.complete);
+  for (const fabric::Place place : in.removed) write(place, *out.add_removed());
+  for (const fabric::PortSample& sample : in.samples) {
+    pb::Sample& written = *out.add_samples();
+    written.set_node(raw(sample.place.node));
+    written.set_port(raw(sample.place.port));
+    written.set_sampled_at_ns(to_ns(sample.sampled_at));
+    written.set_stale(sample.stale);
+    written.set_present(sample.present.to_ullong());
+    written.mutable_values()->Add(sample.values.begin(), sample.values.end());
+    written.set_has_rate(sample.has_rate.to_ullong());
+    written.mutable_rates()->Add(sample.rates.begin(), sample.rates.end());
+  }
+}
+
+fabric::CountersUpdate read(const pb::Counters& in) {
+  constexpr int kKnown = fabric::kCounterCount;
+  fabric::CountersUpdate out{.complete = in.complete()};
+  for (const pb::Place& place : in.removed()) out.removed.push_back(read(place));
+  for (const pb::Sample& sample : in.samples()) {
+    fabric::PortSample copy{.place = {Guid{sample.node()}, read_port(sample.port())},
+                            .sampled_at = from_ns<WallTime>(sample.sampled_at_ns()),
+                            .stale = sample.stale(),
+                            .present = sample.present(),
+                            .has_rate = sample.has_rate()};
+    std::copy_n(sample.values().begin(), std::min(kKnown, sample.values_size()), copy.values.begin());
+    std::copy_n(sample.rates().begin(), std::min(kKnown, sample.rates_size()), copy.rates.begin());
+    out.samples.push_back(copy);
+  }
+  return out;
+}
+
+void write(const SmStatus& in, pb::SmStatus& out) {
+  out.set_role(raw(in.role));
+  out.set_why(in.why);
+  out.set_priority(in.priority);
+  out.set_serving(in.serving);
+  if (in.master) {
+    pb::Master& master = *out.mutable_master();
+    master.set_port_guid(raw(in.master->port_guid));
+    master.set_name(in.master->name);
+    master.set_lid(raw(in.master->lid));
+    master.set_priority(in.master->priority);
+  }
+  if (in.routing) {
+    pb::RoutingStatus& routing = *out.mutable_routing();
+    routing.set_max_link_load(in.routing->max_link_load);
+    if (in.routing->fresh_max_link_load) routing.set_fresh_max_link_load(*in.routing->fresh_max_link_load);
+    if (in.routing->blocks_to_rebalance) routing.set_blocks_to_rebalance(*in.routing->blocks_to_rebalance);
+  }
+}
+
+SmStatus read(const pb::SmStatus& in) {
+  SmStatus out{
+      .role = read_role(in.role()), .why = in.why(), .priority = in.priority(), .serving = in.serving()};
+  if (in.has_master()) {
+    const pb::Master& master = in.master();
+    out.master = {Guid{master.port_guid()}, master.name(), read_lid(master.lid()), master.priority()};
+  }
+  if (in.has_routing()) {
+    const pb::RoutingStatus& routing = in.routing();
+    out.routing = {.max_link_load = routing.max_link_load()};
+    if (routing.has_fresh_max_link_load()) out.routing->fresh_max_link_load = routing.fresh_max_link_load();
+    if (routing.has_blocks_to_rebalance()) out.routing->blocks_to_rebalance = routing.blocks_to_rebalance();
+  }
+  return out;
+}
+
+void write(const ServiceStatus& in, pb::ServiceStatus& out) {
+  out.set_service(in.service);
+  out.set_host(in.host);
+  out.set_started_at_ns(to_ns(in.started_at));
+  out.set_stopping(in.stopping);
+  out.set_ready(in.condition.ready);
+  out.set_activity(in.condition.activity);
+  for (const Reason& reason : in.condition.reasons) {
+    pb::Reason& written = *out.add_reasons();
+    written.set_code(reason.code);
+    written.set_message(reason.message);
+    for (const fabric::Place place : reason.places) write(place, *written.add_places());
+  }
+  if (in.condition.sm) write(*in.condition.sm, *out.mutable_sm());
+  write_counts(in.counts, *out.mutable_counts());
+}
+
+ServiceStatus read(const pb::ServiceStatus& in) {
+  require(!in.service().empty());
+  ServiceStatus out{.service = in.service(),
+                    .host = in.host(),
+                    .started_at = from_ns<WallTime>(in.started_at_ns()),
+                    .stopping = in.stopping(),
+                    .condition = {.ready = in.ready(), .activity = in.activity()}};
+  for (const pb::Reason& reason : in.reasons()) {
+    Reason& copy = out.condition.reasons.emplace_back(Reason{reason.code(), reason.message()});
+    for (const pb::Place& place : reason.places()) copy.places.push_back(read(place));
+  }
+  if (in.has_sm()) out.condition.sm = read(in.sm());
+  for (const pb::Count& count : in.counts()) out.counts[count.name()] = count.value();
+  return out;
+}
+
+void write(const SmpActivity& in, pb::SmpActivity& out) {
+  out.set_service(in.service);
+  out.set_busy(in.busy);
+}
+
+SmpActivity read(const pb::SmpActivity& in) {
+  require(!in.service().empty());
+  return {in.service(), in.busy()};
+}
+
+void write(const LftQuery& in, pb::LftQuery& out) { out.set_switch_guid(raw(in.switch_guid)); }
+LftQuery read(const pb::LftQuery& in) { return {Guid{in.switch_guid()}}; }
+
+void write(const LftAnswer& in, pb::LftAnswer& out) {
+  out.set_known(in.known);
+  out.set_top(raw(in.top));
+  write(in.table, *out.mutable_table());
+  write(in.events, *out.mutable_events());
+}
+
+LftAnswer read(const pb::LftAnswer& in) {
+  return {in.known(), read_lid(in.top()), read(in.table()), read(in.events())};
+}
+
+void write(const RebalanceAnswer& in, pb::RebalanceAnswer& out) {
+  out.set_accepted(in.accepted);
+  out.set_refusal(in.refusal);
+}
+
+RebalanceAnswer read(const pb::RebalanceAnswer& in) { return {in.accepted(), in.refusal()}; }
+
+}  // namespace
+
+/// The Protocol Buffers message that carries a type.
+template <class Message>
+struct Wire;
+
+template <class Message>
+std::string encode(const Message& message) {
+  typename Wire<Message>::Type wire;
+  write(message, wire);
+  return wire.SerializeAsString();
+}
+
+template <class Message>
+std::optional<Message> decode(const std::string& bytes) {
+  typename Wire<Message>::Type wire;
+  if (!wire.ParseFromString(bytes)) return std::nullopt;
+  try {
+    return read(wire);
+  } catch (const Malformed&) {
+    return std::nullopt;
+  }
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+#define WEFT_MESSAGE(Message, WireMessage)     \
+  template <>                                  \
+  struct Wire<Message> {                       \
+    using Type = WireMessage;                  \
+  };                                           \
+  template std::string encode(const Message&); \
+  template std::optional<Message> decode(const std::string&)
+// NOLINTEND(bugprone-macro-parentheses)
+
+WEFT_MESSAGE(Probe, pb::Probe);
+WEFT_MESSAGE(Readings, pb::Readings);
+WEFT_MESSAGE(Subnet, pb::Subnet);
+WEFT_MESSAGE(ServiceStatus, pb::ServiceStatus);
+WEFT_MESSAGE(SmpActivity, pb::SmpActivity);
+WEFT_MESSAGE(LftQuery, pb::LftQuery);
+WEFT_MESSAGE(LftAnswer, pb::LftAnswer);
+WEFT_MESSAGE(RebalanceAnswer, pb::RebalanceAnswer);
+WEFT_MESSAGE(fabric::TablesUpdate, pb::Tables);
+WEFT_MESSAGE(fabric::CountersUpdate, pb::Counters);
+
+}  // namespace weft::bus

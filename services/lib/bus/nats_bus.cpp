@@ -1,0 +1,175 @@
+#include "lib/bus/nats_bus.h"
+
+#include <nats/nats.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <list>
+#include <thread>
+#include <utility>
+
+#include "lib/runtime/log.h"
+#include "lib/runtime/start_error.h"
+
+namespace weft::bus {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// For each direction. Past it messages are dropped, and the streams' numbering repairs the gap.
+constexpr std::size_t kMaxQueuedBytes = std::size_t{256} << 20;
+
+std::size_t weight(const Message& message) {
+  return sizeof message + message.subject.size() + message.payload.size();
+}
+
+/// The library's calls can block, so a thread of its own makes all of them.
+class NatsBus final : public Bus {
+ public:
+  NatsBus(EventLoop& loop, const std::string& url, const std::string& client_name) : loop_(loop) {
+    natsOptions_Create(&options_);
+    if (natsOptions_SetURL(options_, url.c_str()) != NATS_OK) throw StartError("bus.url is not a NATS URL");
+    natsOptions_SetName(options_, client_name.c_str());
+    natsOptions_SetMaxReconnect(options_, -1);
+    natsOptions_SetReconnectWait(options_, 100);
+    // A frozen server looks connected; only pings and a deadline on writes show it.
+    natsOptions_SetPingInterval(options_, 5'000);
+    natsOptions_SetWriteDeadline(options_, 10'000);
+    natsOptions_SetSendAsap(options_, true);
+    // One delivery thread keeps the order of messages across subjects.
+    natsOptions_UseGlobalMessageDelivery(options_, true);
+    natsOptions_SetDisconnectedCB(options_, on_lost, this);
+    natsOptions_SetReconnectedCB(
+        options_, [](natsConnection*, void*) { log::info("the bus is back"); }, nullptr);
+    natsOptions_SetErrorHandler(
+        options_,
+        [](natsConnection*, natsSubscription*, natsStatus status, void*) {
+          log::warning("the bus reports: {}", natsStatus_GetText(status));
+        },
+        nullptr);
+    thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
+  }
+
+  ~NatsBus() override {
+    closing_ = true;
+    thread_.request_stop();
+    thread_.join();
+    natsConnection_Close(connection_);
+    for (const Subscription& subscription : subscriptions_) natsSubscription_Destroy(subscription.handle);
+    natsConnection_Destroy(connection_);
+    natsOptions_Destroy(options_);
+    nats_CloseAndWait(2'000);
+  }
+  NatsBus(const NatsBus&) = delete;
+  NatsBus& operator=(const NatsBus&) = delete;
+
+  void publish(Message message) override {
+    const std::scoped_lock lock(mutex_);
+    if (outgoing_bytes_ + weight(message) > kMaxQueuedBytes) return;
+    outgoing_bytes_ += weight(message);
+    outgoing_.push_back(std::move(message));
+    wake_.notify_one();
+  }
+
+  void subscribe(const std::string& pattern, Handler handler) override {
+    const std::scoped_lock lock(mutex_);
+    unsubscribed_.push_back({this, pattern, std::move(handler)});
+    wake_.notify_one();
+  }
+
+ private:
+  struct Subscription {
+    NatsBus* bus;
+    std::string pattern;
+    Handler handler;
+    natsSubscription* handle = nullptr;
+  };
+
+  static void on_lost(natsConnection* /*connection*/, void* bus) {
+    if (!static_cast<NatsBus*>(bus)->closing_) log::warning("lost the bus; reconnecting");
+  }
+
+  static void on_message(natsConnection* /*connection*/, natsSubscription* /*handle*/, natsMsg* received,
+                         void* closure) {
+    const char* reply_to = natsMsg_GetReply(received);
+    Message message{.subject = natsMsg_GetSubject(received), .reply_to = reply_to != nullptr ? reply_to : ""};
+    message.payload.append(natsMsg_GetData(received), natsMsg_GetDataLength(received));
+    natsMsg_Destroy(received);
+    const auto* subscription = static_cast<const Subscription*>(closure);
+    NatsBus& bus = *subscription->bus;
+    if (bus.incoming_bytes_ + weight(message) > kMaxQueuedBytes) return;
+    bus.incoming_bytes_ += weight(message);
+    bus.loop_.post([subscription, message = std::move(message)] {
+      subscription->bus->incoming_bytes_ -= weight(message);
+      subscription->handler(message);
+    });
+  }
+
+  void connect(const std::stop_token& stop) {
+    constexpr int kQuietTries = 7;
+    std::chrono::milliseconds pause = 10ms;
+    for (int tries = 1; !stop.stop_requested(); ++tries) {
+      const natsStatus status = natsConnection_Connect(&connection_, options_);
+      if (status == NATS_OK) return;
+      if (tries == kQuietTries) {
+        log::warning("cannot reach the bus at bus.url ({}); still trying", natsStatus_GetText(status));
+      }
+      std::unique_lock lock(mutex_);
+      wake_.wait_for(lock, stop, pause, [] { return false; });
+      pause = std::min(pause * 2, 500ms);
+    }
+  }
+
+  void serve(const std::stop_token& stop) {
+    connect(stop);
+    std::unique_lock lock(mutex_);
+    while (connection_ != nullptr &&
+           wake_.wait(lock, stop, [this] { return !outgoing_.empty() || !unsubscribed_.empty(); })) {
+      std::list<Subscription> subscriptions = std::exchange(unsubscribed_, {});
+      const std::vector<Message> messages = std::exchange(outgoing_, {});
+      outgoing_bytes_ = 0;
+      lock.unlock();
+      for (Subscription& subscription : subscriptions) {
+        natsConnection_Subscribe(&subscription.handle, connection_, subscription.pattern.c_str(), on_message,
+                                 &subscription);
+      }
+      subscriptions_.splice(subscriptions_.end(), subscriptions);
+      for (const Message& message : messages) send(message);
+      lock.lock();
+    }
+  }
+
+  void send(const Message& message) {
+    const char* subject = message.subject.c_str();
+    const int length = static_cast<int>(message.payload.size());
+    const natsStatus status =
+        message.reply_to.empty()
+            ? natsConnection_Publish(connection_, subject, message.payload.data(), length)
+            : natsConnection_PublishRequest(connection_, subject, message.reply_to.c_str(),
+                                            message.payload.data(), length);
+    if (status != NATS_OK)
+      log::debug("dropped a message on {}: {}", message.subject, natsStatus_GetText(status));
+  }
+
+  EventLoop& loop_;
+  natsOptions* options_ = nullptr;
+  natsConnection* connection_ = nullptr;
+  std::list<Subscription> subscriptions_;
+  std::atomic<std::size_t> incoming_bytes_ = 0;
+  std::atomic<bool> closing_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::list<Subscription> unsubscribed_;
+  std::vector<Message> outgoing_;
+  std::size_t outgoing_bytes_ = 0;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Bus> connect(EventLoop& loop, const std::string& url, const std::string& client_name) {
+  return std::make_unique<NatsBus>(loop, url, client_name);
+}
+
+}  // namespace weft::bus

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "lib/bus/bus.h"
+#include "lib/runtime/event_loop.h"
+
+namespace weft::bus {
+
+/// Connects in the background, and again after every loss. Until then it holds what is published, up to a
+/// bound. Throws StartError if the URL is malformed.
+std::unique_ptr<Bus> connect(EventLoop& loop, const std::string& url, const std::string& client_name);
+
+}  // namespace weft::bus

@@ -1,0 +1,208 @@
+#include "lib/mad/engine.h"
+
+#include <algorithm>
+
+namespace weft::mad {
+namespace {
+
+constexpr std::size_t kSaHeaderSize = 56;
+
+bool is_whole(const Header& header, Bytes bytes) {
+  const bool may_be_rmpp = header.mgmt_class == Class::kAdministration;
+  return header.base_version == 1 && bytes.size() >= (may_be_rmpp ? kSaHeaderSize : kMadSize);
+}
+
+}  // namespace
+
+Engine::Engine(Scheduler& scheduler, Port& port, Limits limits)
+    : scheduler_(scheduler),
+      port_(port),
+      limits_(limits),
+      window_(limits.max_outstanding),
+      ceiling_(limits.max_outstanding),
+      deadlines_(scheduler, [this] { expire(); }) {
+  port_.set_receiver([this](const Incoming& incoming) { receive(incoming); });
+}
+
+Engine::~Engine() {
+  port_.set_receiver([](const Incoming&) {});
+}
+
+void Engine::submit(const Request& request, OnReply on_reply) {
+  if (unfinished_++ == 0 && on_activity_) on_activity_(true);
+  NodeQueue& queue = nodes_[request.node];
+  auto place = queue.waiting.end();
+  if (request.urgent) {
+    place = std::ranges::find_if(queue.waiting, [](const Job& job) { return !job.request.urgent; });
+  }
+  queue.waiting.insert(place, {.request = request, .on_reply = std::move(on_reply)});
+  offer_turn(request.node, queue);
+  pump();
+}
+
+void Engine::offer_turn(Guid node, NodeQueue& queue) {
+  if (queue.waiting.empty() || queue.in_flight >= limits_.max_per_node) return;
+  if (queue.waiting.front().request.urgent) {
+    turns_.push_front(node);
+  } else if (!queue.has_turn) {
+    turns_.push_back(node);
+  }
+  queue.has_turn = true;
+}
+
+void Engine::pump() {
+  while (!turns_.empty() && in_flight_.size() < ceiling_ && in_flight_.size() - retrying_ < window_.size()) {
+    const auto found = nodes_.find(turns_.front());
+    turns_.pop_front();
+    if (found == nodes_.end()) continue;
+    NodeQueue& queue = found->second;
+    queue.has_turn = false;
+    if (queue.waiting.empty() || queue.in_flight >= limits_.max_per_node) continue;
+    in_flight_.splice(in_flight_.end(), queue.waiting, queue.waiting.begin());
+    ++queue.in_flight;
+    offer_turn(found->first, queue);
+    transmit(in_flight_.back());
+  }
+}
+
+void Engine::transmit(Job& job) {
+  const Request& request = job.request;
+  // Each attempt has its own TID: the kernel refuses one that it still waits for.
+  job.tid = next_tid_++;
+  Mad mad{};
+  encode_header({.mgmt_class = request.mgmt_class,
+                 .method = request.method,
+                 .tid = job.tid,
+                 .attribute = request.attribute,
+                 .modifier = request.modifier},
+                mad);
+  std::ranges::copy(request.data, mad.begin() + kDataOffset);
+  const auto* address = std::get_if<Address>(&request.route);
+  if (address == nullptr) encode_path(std::get<DirectedPath>(request.route), mad);
+
+  // The kernel reports most time-outs. Our own, later deadline is for the sends that it loses in silence.
+  const Duration timeout = request.timeout == Duration::zero() ? limits_.timeout : request.timeout;
+  const Duration patience = timeout + timeout / 2;
+  job.sent_at = scheduler_.now();
+  job.deadline = job.sent_at + patience;
+  deadlines_.start_within(patience);
+  const bool taken = port_.send(address != nullptr ? *address : Address{}, mad, {.timeout = timeout});
+  ++(taken ? counts_.sent : counts_.send_failures);
+}
+
+void Engine::respond(const Address& to, Bytes mad, unsigned retries) {
+  ++(port_.send(to, mad, {.retries = retries}) ? counts_.sent : counts_.send_failures);
+}
+
+void Engine::receive(const Incoming& incoming) {
+  if (!incoming.timed_out) ++counts_.received;
+  if (!dispatch(incoming) && !incoming.timed_out) ++counts_.dropped;
+}
+
+bool Engine::dispatch(const Incoming& incoming) {
+  if (incoming.bytes.size() < kHeaderSize) return false;
+  const Header header = decode_header(incoming.bytes);
+  if (!incoming.timed_out) {
+    if (!is_whole(header, incoming.bytes)) return false;
+    if (!is_response(header.method)) return on_request_ && on_request_(header, incoming);
+  }
+  const auto job = std::ranges::find(in_flight_, static_cast<std::uint32_t>(header.tid), &Job::tid);
+  if (job == in_flight_.end() || job->request.mgmt_class != header.mgmt_class) return false;
+  if (incoming.timed_out) {
+    fail_attempt(job);
+    return true;
+  }
+  // A redirection carries ClassPortInfo in place of the attribute that was asked for.
+  const bool as_asked = header.attribute == job->request.attribute || header.status != 0;
+  if (header.method != Method::kGetResponse || !as_asked) return false;
+  // A busy agent is asked again when the deadline comes, which gives it time.
+  if (header.status == status::kBusy && job->attempts < limits_.retries) return true;
+  window_.on_reply();
+  finish(job, {.result = header.status == 0 ? Result::kOk : Result::kRefused,
+               .status = header.status,
+               .mad = incoming.bytes});
+  return true;
+}
+
+void Engine::fail_attempt(Jobs::iterator job) {
+  ++counts_.timeouts;
+  if (job->attempts == 0) window_.on_loss(job->sent_at, scheduler_.now());
+  if (job->attempts == limits_.retries) {
+    finish(job, {.result = Result::kTimedOut});
+    return;
+  }
+  if (job->attempts++ == 0) ++retrying_;
+  job->repeated = true;
+  transmit(*job);
+  pump();
+}
+
+void Engine::expire() {
+  const Time now = scheduler_.now();
+  while (!in_flight_.empty()) {
+    const auto job = std::ranges::min_element(in_flight_, {}, &Job::deadline);
+    if (job->deadline > now) {
+      deadlines_.start(job->deadline - now);
+      return;
+    }
+    fail_attempt(job);
+  }
+}
+
+void Engine::land(Jobs::iterator job, Jobs& into) {
+  const auto found = nodes_.find(job->request.node);
+  if (job->attempts > 0) --retrying_;
+  into.splice(into.end(), in_flight_, job);
+  if (--found->second.in_flight == 0 && found->second.waiting.empty()) {
+    nodes_.erase(found);
+  } else {
+    offer_turn(found->first, found->second);
+  }
+}
+
+void Engine::finish(Jobs::iterator job, Reply reply) {
+  Jobs done;
+  land(job, done);
+  reply.sent_at = job->sent_at;
+  reply.repeated = job->repeated;
+  job->on_reply(reply);
+  note_finished(1);
+  pump();
+}
+
+void Engine::note_finished(std::size_t count) {
+  unfinished_ -= count;
+  if (count > 0 && unfinished_ == 0 && on_activity_) on_activity_(false);
+}
+
+void Engine::revise(const std::function<Revision(Request&)>& decide) {
+  Jobs cancelled;
+  for (auto& entry : nodes_) {
+    Jobs& waiting = entry.second.waiting;
+    for (auto next = waiting.begin(); next != waiting.end();) {
+      const auto job = next++;
+      if (decide(job->request) == Revision::kCancel) cancelled.splice(cancelled.end(), waiting, job);
+    }
+  }
+  for (auto next = in_flight_.begin(); next != in_flight_.end();) {
+    const auto job = next++;
+    const Revision revision = decide(job->request);
+    if (revision == Revision::kCancel) land(job, cancelled);
+    if (revision == Revision::kResend) {
+      job->repeated = true;
+      transmit(*job);
+    }
+  }
+  std::erase_if(nodes_,
+                [](const auto& node) { return node.second.in_flight + node.second.waiting.size() == 0; });
+  for (const Job& job : cancelled) job.on_reply({.result = Result::kCancelled, .sent_at = job.sent_at});
+  note_finished(cancelled.size());
+  pump();
+}
+
+void Engine::set_ceiling(unsigned ceiling) {
+  ceiling_ = std::clamp(ceiling, 1U, limits_.max_outstanding);
+  pump();
+}
+
+}  // namespace weft::mad

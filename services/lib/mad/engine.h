@@ -1,0 +1,154 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <list>
+#include <unordered_map>
+#include <variant>
+
+#include "lib/mad/port.h"
+#include "lib/mad/window.h"
+#include "lib/runtime/scheduler.h"
+
+namespace weft::mad {
+
+/// A Get or a Set whose attribute starts at kDataOffset: an SMP, or a performance MAD.
+struct Request {
+  Class mgmt_class = Class::kDirected;
+  Method method = Method::kGet;
+  std::uint16_t attribute = 0;
+  std::uint32_t modifier = 0;
+  SmpData data{};
+  /// A path for Class::kDirected, otherwise an address.
+  std::variant<DirectedPath, Address> route;
+  /// The node that answers, or that leads to the one that does. Only a few requests go to one at a time.
+  Guid node{};
+  /// For the caller, when it reroutes.
+  PortNum port{};
+  /// Goes ahead of all that is waiting.
+  bool urgent = false;
+  /// 0 means the engine's own.
+  Duration timeout{};
+};
+
+enum class Result : std::uint8_t {
+  kOk,
+  /// Answered with a status other than 0.
+  kRefused,
+  /// Never answered. A Set may still have taken effect.
+  kTimedOut,
+  /// Given up by Engine::revise. A Set may still have taken effect.
+  kCancelled,
+};
+
+struct Reply {
+  Result result = Result::kOk;
+  std::uint16_t status = 0;
+  /// The whole response, if there was one. Valid during the call.
+  Bytes mad;
+  /// When the last attempt left: the reply shows the node as it was at some time after this.
+  Time sent_at;
+  /// It was sent more than once, so a refusal may be of a repeat of what had already taken effect.
+  bool repeated = false;
+
+  [[nodiscard]] bool ok() const { return result == Result::kOk; }
+  [[nodiscard]] SmpData data() const { return smp_data(mad); }
+};
+
+struct Limits {
+  unsigned max_outstanding = 32;
+  unsigned max_per_node = 4;
+  Duration timeout = std::chrono::milliseconds(200);
+  unsigned retries = 3;
+};
+
+struct EngineCounts {
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+  std::uint64_t timeouts = 0;
+  std::uint64_t send_failures = 0;
+  /// Short, malformed or unexpected MADs.
+  std::uint64_t dropped = 0;
+};
+
+/// Keeps many requests in flight on one port, and hands over the requests that others send to it.
+/// Nodes take turns, and each node's requests leave in order, urgent ones apart.
+class Engine {
+ public:
+  using OnReply = std::function<void(const Reply&)>;
+  /// Gets a request of at least kMadSize bytes, or a shorter RMPP one of the SA's class; the version of
+  /// its base is checked. Returns false if it makes no sense, which counts it as dropped.
+  using OnRequest = std::function<bool(const Header&, const Incoming&)>;
+  enum class Revision : std::uint8_t { kKeep, kResend, kCancel };
+
+  Engine(Scheduler& scheduler, Port& port, Limits limits);
+  ~Engine();
+
+  /// `on_reply` runs exactly once, and never before this returns.
+  void submit(const Request& request, OnReply on_reply);
+  /// Lets `decide` change the route of every unfinished request, send it again at once, or give it up.
+  /// The handlers of those given up run before this returns.
+  void revise(const std::function<Revision(Request&)>& decide);
+
+  void serve(OnRequest on_request) { on_request_ = std::move(on_request); }
+  /// Sends a response, or a TrapRepress. RMPP needs `retries`, since each segment is acknowledged.
+  void respond(const Address& to, Bytes mad, unsigned retries = 0);
+
+  /// Lowers the bound on requests in flight, while another process uses the rest of the port's budget.
+  void set_ceiling(unsigned ceiling);
+  /// Tells when the first request is submitted, and when the last is finished.
+  void watch_activity(std::function<void(bool busy)> on_change) { on_activity_ = std::move(on_change); }
+
+  [[nodiscard]] Port& port() const { return port_; }
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] unsigned window() const { return window_.size(); }
+  [[nodiscard]] const EngineCounts& counts() const { return counts_; }
+
+ private:
+  struct Job {
+    Request request;
+    OnReply on_reply;
+    std::uint32_t tid = 0;
+    unsigned attempts = 0;
+    bool repeated = false;
+    Time sent_at;
+    Time deadline;
+  };
+  using Jobs = std::list<Job>;
+  struct NodeQueue {
+    Jobs waiting;
+    unsigned in_flight = 0;
+    bool has_turn = false;
+  };
+
+  void pump();
+  void offer_turn(Guid node, NodeQueue& queue);
+  void transmit(Job& job);
+  void receive(const Incoming& incoming);
+  bool dispatch(const Incoming& incoming);
+  void fail_attempt(Jobs::iterator job);
+  void expire();
+  void land(Jobs::iterator job, Jobs& into);
+  void finish(Jobs::iterator job, Reply reply);
+  void note_finished(std::size_t count);
+
+  Scheduler& scheduler_;
+  Port& port_;
+  Limits limits_;
+  Window window_;
+  unsigned ceiling_;
+  std::unordered_map<Guid, NodeQueue> nodes_;
+  std::deque<Guid> turns_;
+  Jobs in_flight_;
+  /// Those in flight that have timed out before. They leave the window to requests for living nodes.
+  std::size_t retrying_ = 0;
+  std::size_t unfinished_ = 0;
+  std::uint32_t next_tid_ = 1;
+  EngineCounts counts_;
+  OnRequest on_request_;
+  std::function<void(bool)> on_activity_;
+  Timer deadlines_;
+};
+
+}  // namespace weft::mad

@@ -1,0 +1,45 @@
+#include "lib/runtime/state_store.h"
+
+#include <fcntl.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "lib/runtime/descriptor.h"
+#include "lib/runtime/start_error.h"
+
+namespace weft {
+
+StateFolder::StateFolder(std::string path) : path_(std::move(path)) {
+  std::error_code failure;
+  std::filesystem::create_directories(path_, failure);
+  if (failure) {
+    throw StartError("cannot make the state folder " + path_ + ": " + failure.message() +
+                     ". Set state_dir to a folder that this user can write.");
+  }
+}
+
+std::optional<std::string> StateFolder::read(const std::string& name) const {
+  const std::string path = locate(name);
+  if (!std::filesystem::exists(path)) return std::nullopt;
+  std::string bytes(std::filesystem::file_size(path), '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file.read(bytes.data(), static_cast<std::streamsize>(bytes.size()))) checked(-1, path);
+  return bytes;
+}
+
+void StateFolder::write(const std::string& name, std::string_view bytes) {
+  const std::string draft = locate(name) + ".new";
+  const Descriptor file(checked(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644), draft));
+  while (!bytes.empty()) bytes.remove_prefix(checked(::write(file.get(), bytes.data(), bytes.size()), draft));
+  checked(fsync(file.get()), draft);
+  std::filesystem::rename(draft, locate(name));
+  const Descriptor folder(checked(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), path_));
+  checked(fsync(folder.get()), path_);
+}
+
+void StateFolder::set_aside(const std::string& name) {
+  std::filesystem::rename(locate(name), locate(name) + ".damaged");
+}
+
+}  // namespace weft

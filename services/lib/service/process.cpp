@@ -1,0 +1,55 @@
+#include "lib/service/process.h"
+
+#include "lib/bus/nats_bus.h"
+#include "lib/config/command_line.h"
+#include "lib/mad/umad_port.h"
+#include "lib/runtime/log.h"
+#include "lib/runtime/start_error.h"
+
+namespace weft {
+namespace {
+
+mad::Limits limits_of(const Config& config, mad::Role role) {
+  return {.max_outstanding = role == mad::Role::kPerformanceClient ? config.perf.max_outstanding
+                                                                   : config.mad.max_outstanding_smps,
+          .max_per_node = config.mad.max_outstanding_per_node,
+          .timeout = config.mad.timeout,
+          .retries = config.mad.retries};
+}
+
+}  // namespace
+
+int run_process(const std::string& service, int argc, char** argv,
+                const std::function<void(const Config&, EventLoop&)>& run) {
+  try {
+    log::start(service, log::Level::kInfo);
+    const std::optional<Config> config = read_command_line(service, argc, argv);
+    if (!config) return 0;
+    log::start(service, config->log.level);
+    EventLoop loop;
+    run(*config, loop);
+    return 0;
+  } catch (const StartError& refusal) {
+    log::error("{}", refusal.what());
+    return kExitRefused;
+  } catch (const std::exception& failure) {
+    log::error("{}", failure.what());
+    return 1;
+  }
+}
+
+int run_port_service(const std::string& service, mad::Role role, int argc, char** argv,
+                     const std::function<std::shared_ptr<void>(const Context&)>& start) {
+  return run_process(service, argc, argv, [&](const Config& config, EventLoop& loop) {
+    const auto connection = bus::connect(loop, config.bus.url, "weft-" + service);
+    const auto port =
+        mad::open_port(loop, {config.port.device, config.port.number, Guid{config.port.guid}}, role);
+    bus::PodBus bus(loop, *connection, config.fabric, port->guid());
+    mad::Engine engine(loop, *port, limits_of(config, role));
+    const Context context{config, loop, bus, engine, host_name()};
+    const std::shared_ptr<void> running = start(context);
+    loop.run();
+  });
+}
+
+}  // namespace weft
