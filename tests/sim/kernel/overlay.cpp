@@ -1,0 +1,90 @@
+#include "kernel/overlay.h"
+
+namespace sim {
+namespace {
+
+struct KeptBits {
+  uint8_t offset;
+  uint8_t size;
+  uint8_t mask;
+  bool is_for_end_ports;  // Reserved on a switch's external ports.
+};
+
+constexpr std::array<KeptBits, 4> kKeptPortFields{{
+    {0, 8, 0xff, true},    // M_Key
+    {36, 1, 0xf0, false},  // NeighborMTU
+    {43, 1, 0x0c, false},  // PartitionEnforcementInbound and Outbound
+    {51, 1, 0x1f, true},   // SubnetTimeOut
+}};
+constexpr size_t kLocalPortOffset = 28;
+constexpr size_t kMulticastTopOffset = 18;
+
+bool has_kept_fields(const Mad& mad) {
+  return is_smp_class(mad.mgmt_class) && (mad.attribute == kPortInfo || mad.attribute == kSwitchInfo);
+}
+
+}  // namespace
+
+std::vector<Mad> Overlay::probes_for(Place origin, const Mad& request, uint16_t lid) const {
+  if (!has_kept_fields(request)) return {};
+  const bool keeps_nothing = ports_by_node_.empty() && multicast_top_by_node_.empty();
+  if ((keeps_nothing && request.method != kMethodSet) || map_.locate(origin, request, lid)) return {};
+
+  Mad probe = Mad::smp_get(request.mgmt_class, kNodeInfo);
+  if (!request.is_directed()) return {probe};
+  std::vector<Mad> probes;
+  probe.path = request.path;
+  probe.hop_count = map_.walk(origin, request, request.hop_count).hops;
+  while (probe.hop_count++ < std::min(request.hop_count, kMaxHops)) probes.push_back(probe);
+  return probes;
+}
+
+void Overlay::on_reply(Place origin, const Mad* request, Mad& reply, uint16_t lid) {
+  if (!reply.succeeded()) return;
+  if (reply.attribute == kNodeInfo) map_.learn_node(origin, reply, lid);
+  if (!has_kept_fields(reply)) return;
+  const std::optional<Place> place = map_.locate(origin, reply, lid);
+  if (!place) return;
+  const Mad* set = request && request->method == kMethodSet ? request : nullptr;
+  if (reply.attribute == kPortInfo) {
+    on_port_info(*place, set, reply);
+  } else {
+    on_switch_info(*place, set, reply);
+  }
+}
+
+void Overlay::on_port_info(Place place, const Mad* set, Mad& reply) {
+  place.port = static_cast<uint8_t>(reply.modifier);
+  if (place.port == 0 && !place.is_switch) place.port = reply.data[kLocalPortOffset];
+  const bool is_end_port = !place.is_switch || place.port == 0;
+  const bool has_lid = is_end_port && lid_in(reply.data) != 0;
+  if (has_lid) map_.learn_lids(place, reply.data);
+  if (!set && !ports_by_node_.contains(place.node_guid)) return;
+
+  auto& ports = ports_by_node_[place.node_guid];
+  if (ports.size() <= place.port) ports.resize(place.port + 1);
+  KeptPort& kept = ports[place.port];
+  // A LID vanishes without a Set only when the console's Clear resets the port.
+  kept.is_set = set || (kept.is_set && (has_lid || !kept.had_lid));
+  kept.had_lid = has_lid;
+  if (!kept.is_set) return;
+
+  uint8_t* byte = kept.bytes.data();
+  for (const auto& [offset, size, mask, is_for_end_ports] : kKeptPortFields) {
+    if (is_for_end_ports && !is_end_port) continue;
+    for (size_t at = offset; at < size_t{offset} + size; ++at, ++byte) {
+      if (set) *byte = set->data[at] & mask;
+      reply.data[at] = static_cast<uint8_t>((reply.data[at] & ~mask) | *byte);
+    }
+  }
+}
+
+void Overlay::on_switch_info(Place place, const Mad* set, Mad& reply) {
+  if (set) multicast_top_by_node_[place.node_guid] = read_as<Be16>(set->data, kMulticastTopOffset);
+  const auto top = multicast_top_by_node_.find(place.node_guid);
+  if (top != multicast_top_by_node_.end()) {
+    std::memcpy(&reply.data[kMulticastTopOffset], &top->second, sizeof(Be16));
+  }
+}
+
+}  // namespace sim

@@ -1,0 +1,53 @@
+#include "kernel/umad_file.h"
+
+#include <sys/socket.h>
+
+namespace sim {
+namespace {
+
+constexpr size_t kMaxUnread = 200'000;  // As in Linux.
+
+}  // namespace
+
+bool UmadFile::deliver(UmadHeader header, ByteView message) {
+  if (backlog_.size() + Ring::kCapacity >= kMaxUnread) return false;
+  header.set_mad_length(message.size());
+  Record& record = backlog_.empty() && has_room() ? append() : backlog_.emplace_back();
+  record = {header, Mad::from(message)};
+  if (message.size() > kMadSize) long_messages_.emplace_back(message.begin(), message.end());
+  return true;
+}
+
+void UmadFile::publish() {
+  for (; !backlog_.empty() && has_room(); backlog_.pop_front()) append() = backlog_.front();
+  memory_->has_backlog = !backlog_.empty();
+  if (unpublished_ != 0 && memory_->received.publish(std::exchange(unpublished_, 0))) {
+    send(fd(), "", 1, MSG_NOSIGNAL);
+  }
+}
+
+Bytes UmadFile::take_long_message() {
+  if (long_messages_.empty()) throw Error(EINVAL);
+  Bytes message = std::move(long_messages_.front());
+  long_messages_.pop_front();
+  return message;
+}
+
+// The flag is set before the rings are read, and the program does the reverse: one of us sees the other.
+bool UmadFile::prepare_to_sleep() {
+  memory_->daemon_asleep = true;
+  return memory_->sent.size() == 0 && (backlog_.empty() || !has_room());
+}
+
+bool UmadFile::read_wakeups() {
+  std::array<char, 64> bytes{};
+  const ssize_t count = recv(fd(), bytes.data(), bytes.size(), 0);
+  return count > 0 || (count < 0 && errno == EAGAIN);
+}
+
+Record& UmadFile::append() {
+  ++unpublished_;
+  return memory_->received.append();
+}
+
+}  // namespace sim
