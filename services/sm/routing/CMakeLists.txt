@@ -1,0 +1,22 @@
+weft_library(weft_routing
+  SOURCES
+    balancer.cpp
+    cabling.cpp
+    candidates.cpp
+    destinations.cpp
+    first_pass.cpp
+    home_paths.cpp
+    levels.cpp
+    mesh.cpp
+    network.cpp
+    places.cpp
+    ranking.cpp
+    refiner.cpp
+    router.cpp
+    routing.cpp
+    slab_view.cpp
+    survey.cpp
+    table.cpp
+    verifier.cpp
+    write_planner.cpp
+  PRIVATE fmt::fmt Threads::Threads)

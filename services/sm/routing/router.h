@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,19 +44,54 @@ struct Drift {
   std::uint64_t blocks_to_write = 0;
 };
 
+struct Routing;
+
+/// The router's fabric and tables at one moment. It shares what it can with the router but does not depend
+/// on it, so any thread may use it.
+class Survey {
+ private:
+  friend class Router;
+  friend Drift measure_drift(const Survey& survey);
+
+  std::shared_ptr<const Routing> routing_;
+  Options options_;
+  std::uint64_t max_link_load_ = 0;
+};
+
+/// Routes the surveyed fabric afresh on the calling thread, and compares.
+Drift measure_drift(const Survey& survey);
+
 /// Keeps the intended unicast tables. It does no I/O, and one thread at a time may use it.
 class Router {
  public:
   explicit Router(Options options);
+  Router(Router&&) noexcept;
+  Router& operator=(Router&&) noexcept;
   ~Router();
 
   /// Takes in the changes, routes, and has the result verified. The first update routes afresh, and so
   /// does the one after a rejection.
   Outcome update(const Changes& changes, Strategy strategy);
 
-  /// The highest LID that has a route.
+  /// The highest LID that has, or has had, a route. It never falls.
   [[nodiscard]] Lid top() const;
   [[nodiscard]] fabric::LftBlock block(Guid switch_guid, std::size_t index) const;
+
+  /// The port toward the switch's lowest-ranked neighbour, on an active cable if there is one; none for the
+  /// root. These ports form a spanning tree on which multicast adds no credit loop.
+  [[nodiscard]] std::optional<PortNum> inward_port(Guid switch_guid) const;
+
+  /// So much is new since the last full routing that another is due once the fabric is quiet. Never true
+  /// without Options::auto_rebalance.
+  [[nodiscard]] bool outgrown() const;
+  /// The host pairs on the busiest link between switches.
+  [[nodiscard]] std::uint64_t max_link_load() const;
+  /// Copies no table entries.
+  [[nodiscard]] Survey survey() const;
+
+  [[nodiscard]] const Options& options() const;
+  /// For this library and its tests.
+  [[nodiscard]] const Routing& routing() const;
 
  private:
   struct State;

@@ -17,7 +17,8 @@ struct Trunk {
   /// Both ends are Active. No working route moves onto a cable that is not, but routes that are already
   /// on it stay, and it serves switches that have no other way.
   bool active = false;
-  /// Used only where it is the only way: it flaps, will not come up, or leads to a switch that takes no writes.
+  /// Used only where it is the only way: it flaps, will not come up, or leads to a switch that takes no
+  /// writes.
   bool avoid = false;
 
   bool operator==(const Trunk&) const = default;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "lib/fabric/switch_table.h"
@@ -35,6 +36,11 @@ class WritePlanner {
  public:
   using Lookup = std::function<SwitchView(Guid)>;
 
+  WritePlanner();
+  WritePlanner(WritePlanner&&) noexcept;
+  WritePlanner& operator=(WritePlanner&&) noexcept;
+  ~WritePlanner();
+
   /// Call with every outcome of Router::update, rejected ones too.
   void note(const Outcome& outcome);
   /// What this switch holds was read back, or lost in a reboot: it may be anything.
@@ -49,8 +55,12 @@ class WritePlanner {
   /// lost, or was never sent.
   Wave next(const Router& router, const Lookup& lookup, std::size_t limit);
 
-  /// After an empty wave: the switches whose tables still differ from the router's.
+  /// After an empty wave: the switches whose tables still differ from the router's; after a rejection, all.
   [[nodiscard]] std::vector<Guid> unfinished() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace weft::routing

@@ -1,0 +1,9 @@
+add_library(weft_routing_support STATIC judge.cpp plant.cpp rig.cpp)
+target_include_directories(weft_routing_support PUBLIC ${PROJECT_SOURCE_DIR}/tests/unit)
+target_link_libraries(weft_routing_support PUBLIC weft_routing)
+
+weft_unit_test(routing
+  SOURCES
+    full_routing_test.cpp
+    write_planner_test.cpp
+  LIBRARIES weft_routing_support)

@@ -1,0 +1,52 @@
+#include "sm/routing/routing.h"
+
+#include <algorithm>
+
+#include "sm/routing/balancer.h"
+#include "sm/routing/ranking.h"
+
+namespace weft::routing {
+namespace {
+
+Network build_network(const Cabling& cabling, const Places& places, bool weigh_speeds) {
+  Network network{.nodes = std::vector<Network::Node>(cabling.size()), .weigh_speeds = weigh_speeds};
+  for (SwitchId id = 0; id < cabling.size(); ++id) {
+    for (const Wire& wire : cabling.node(id).wires) {
+      if (wire.usable) network.full_mbps = std::max(network.full_mbps, wire.mbps);
+    }
+  }
+  for (SwitchId id = 0; id < cabling.size(); ++id) {
+    network.follow(cabling, id);
+    network.nodes[id].hosts = places.hosts_at(id);
+  }
+  return network;
+}
+
+}  // namespace
+
+void route_afresh(Routing& routing, const Options& options, bool cold) {
+  auto& [cabling, places, network, table] = routing;
+  places.renumber(cabling.start_afresh(cold));
+  const Lid top = table.top();
+  table = {};
+  table.raise_top(top);
+  for (SwitchId id = 0; id < cabling.size(); ++id) table.add_row(cabling.node(id).guid);
+
+  network = build_network(cabling, places, options.weigh_speeds);
+  const Mesh mesh(network);
+  const Levels levels(mesh);
+  network.ranks = rank_switches(mesh, levels);
+
+  Balancer balancer(network, mesh, levels, table, options.threads);
+  const std::vector<Target> targets = order_targets(cabling, places, levels);
+  balancer.route(targets);
+  balancer.refine(targets);
+  balancer.store_loads();
+
+  std::vector<Lid> absent = places.routed();
+  std::erase_if(absent, [&](Lid lid) { return routing.places[lid].state != Place::State::kAbsent; });
+  if (!absent.empty()) balancer.route(group_targets(routing.places, absent));
+  table.commit();
+}
+
+}  // namespace weft::routing

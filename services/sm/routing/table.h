@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "lib/fabric/switch_table.h"
+
+namespace weft::routing {
+
+/// A switch's row in the table. It holds until the next full routing, which numbers by GUID.
+using SwitchId = std::uint32_t;
+using Port = std::uint8_t;
+
+inline constexpr SwitchId kNoSwitch = std::numeric_limits<SwitchId>::max();
+using fabric::kNoRoute;
+
+/// All switches' forwarding tables, as one column of out ports for each LID.
+/// A copy shares the columns, and may go to another thread if it was made with no edit open.
+class Table {
+ public:
+  /// One block of every switch, for reading many of them. It holds until the next edit.
+  class Slab {
+   public:
+    [[nodiscard]] fabric::LftBlock block(SwitchId row) const;
+    [[nodiscard]] Port port(SwitchId row, std::size_t entry) const { return columns_[entry][row]; }
+
+   private:
+    friend class Table;
+    std::array<const Port*, fabric::kLidsPerBlock> columns_{};
+  };
+
+  struct Block {
+    SwitchId row = 0;
+    std::uint16_t index = 0;
+  };
+
+  void add_row(Guid guid);
+  [[nodiscard]] std::span<const Guid> rows() const { return rows_; }
+
+  /// The highest LID that has had a column.
+  [[nodiscard]] Lid top() const { return to_lid(columns_.empty() ? 0 : columns_.size() - 1); }
+  void raise_top(Lid lid);
+  [[nodiscard]] std::size_t block_count() const { return columns_.empty() ? 0 : fabric::block_of(top()) + 1; }
+
+  /// All kNoRoute for a LID that has no column. The first edit of the LID after a commit moves it.
+  [[nodiscard]] const Port* column(Lid lid) const {
+    return raw(lid) < columns_.size() && columns_[raw(lid)] ? columns_[raw(lid)]->data() : blank_.data();
+  }
+  [[nodiscard]] Slab slab(std::size_t index) const;
+
+  Port* edit(Lid lid);
+  void erase(Lid lid);
+
+  /// Since the last commit: the LIDs that were edited or erased, and the blocks that differ.
+  [[nodiscard]] std::vector<Lid> edited() const;
+  [[nodiscard]] std::vector<Block> changed_blocks() const;
+  void commit() { before_.clear(); }
+
+ private:
+  using Column = std::vector<Port>;
+
+  void make_room(std::size_t height);
+
+  std::vector<Guid> rows_;
+  Column blank_;
+  std::vector<std::shared_ptr<Column>> columns_;
+  std::map<Lid, std::shared_ptr<const Column>> before_;
+};
+
+}  // namespace weft::routing

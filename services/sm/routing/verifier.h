@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "sm/routing/spec.h"
+#include "sm/routing/table.h"
+
+namespace weft::routing {
+
+/// Proves that every switch reaches every LID, with no forwarding loop and no credit loop.
+///
+/// It builds its own picture of the fabric from the specs. From the router it takes the tables, and the
+/// ranks as a certificate that it need not trust: if under any order of the switches no route takes an
+/// inward hop after an outward one, there is no loop of either kind. A route without a loop that leaves
+/// the trunks only at its LID's place arrives. So every entry can be checked by itself.
+class Verifier {
+ public:
+  explicit Verifier(unsigned threads = 1) : threads_(threads) {}
+
+  void apply(const Changes& changes);
+
+  /// Each returns what is wrong, or nothing. `ranks` are by row.
+  std::string check_all(const Table& table, std::span<const std::uint32_t> ranks);
+  /// Checks the table's edited columns, and those that the changes since the last check can affect.
+  /// The rows must have kept their numbers. Unless the last check passed, it checks all.
+  std::string check_changes(const Table& table, std::span<const std::uint32_t> ranks);
+
+ private:
+  struct Switch {
+    std::vector<Trunk> trunks;
+    std::vector<std::pair<Lid, PortNum>> lids;
+  };
+
+  struct Home {
+    Guid guid = kNoGuid;
+    PortNum port{};
+    /// The specs that name the LID now. With none, it belongs to an endpoint that may return.
+    std::uint32_t claims = 0;
+  };
+
+  /// What lies behind a port.
+  struct Exit {
+    SwitchId row = kNoSwitch;
+    bool inward = false;
+
+    bool operator==(const Exit&) const = default;
+  };
+
+  void withdraw(Guid guid);
+  void enter(const SwitchSpec& spec);
+  void forget_displaced();
+
+  std::string index_rows(const Table& table);
+  [[nodiscard]] std::vector<Exit> exits_of(Guid guid) const;
+  void suspect_users(const Table& table, SwitchId row, const std::vector<Exit>& exits);
+  std::string check_suspects(const Table& table);
+  [[nodiscard]] std::string check_column(const Table& table, Lid lid, std::vector<Exit>& taken) const;
+
+  unsigned threads_;
+  std::unordered_map<Guid, Switch> switches_;
+  /// By LID.
+  std::vector<Home> homes_;
+
+  /// As of the last check.
+  bool proved_ = false;
+  std::unordered_map<Guid, SwitchId> row_of_;
+  std::vector<SwitchId> rows_in_use_;
+  std::vector<std::uint32_t> ranks_;
+  /// By row and port.
+  std::vector<std::vector<Exit>> exits_;
+
+  /// Since the last check.
+  std::vector<Guid> recabled_;
+  std::vector<Lid> suspects_;
+  bool members_changed_ = false;
+  bool joined_ = false;
+};
+
+}  // namespace weft::routing
