@@ -1,1 +1,8 @@
-add_library(weft_config INTERFACE)
+weft_library(weft_config
+  SOURCES command_line.cpp config_file.cpp keys.cpp listen_address.cpp settings.cpp values.cpp
+  PUBLIC weft_runtime
+  PRIVATE CLI11::CLI11 PkgConfig::yaml)
+set_source_files_properties(command_line.cpp PROPERTIES
+  COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}"
+  # CLI11 runs once, and takes several times longer to compile when optimised.
+  COMPILE_OPTIONS -O0)

@@ -1,0 +1,75 @@
+#include "lib/config/command_line.h"
+
+#include <sys/utsname.h>
+
+#include <CLI/CLI.hpp>
+
+#include "lib/config/config_file.h"
+#include "lib/config/values.h"
+#include "lib/runtime/start_error.h"
+
+namespace weft {
+namespace {
+
+Config load(const std::optional<std::string>& file, const std::vector<std::string>& assignments) {
+  Config config;
+  if (file) config::apply_settings(config::read_config(*file), host_name(), config);
+  std::vector<config::Setting> overrides;
+  overrides.reserve(assignments.size());
+  for (const std::string& assignment : assignments) overrides.push_back(config::parse_override(assignment));
+  config::apply_settings(overrides, host_name(), config);
+  return config;
+}
+
+void print(const Config& config) {
+  fmt::print("# The config is valid. On {} it gives:\n", host_name());
+  for (const config::Key& key : config::keys()) fmt::print("{}={}\n", key.name, config::show(key, config));
+}
+
+std::string describe_keys() {
+  std::string text = "Keys, with their defaults:\n";
+  for (const config::Key& key : config::keys()) {
+    text += fmt::format("  {}={}\n      {}\n", key.name, config::show(key, {}), key.description);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::optional<Config> read_command_line(const std::string& service, int argc, char** argv) {
+  const std::string program = "weft-" + service;
+  std::string file;
+  std::vector<std::string> assignments;
+  bool check = false;
+
+  CLI::App app(fmt::format("The {} service of weft, an InfiniBand subnet manager.", service), program);
+  const CLI::Option* file_option =
+      app.add_option("--config", file, "The YAML file that all services share")->type_name("FILE");
+  app.add_option("--set", assignments, "Override one key; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  app.add_flag("--check", check, "Validate the config, print every key's value, and exit");
+  app.set_version_flag("--version", program + " " WEFT_VERSION);
+  app.footer(describe_keys());
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& done) {
+    app.exit(done);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw StartError(fmt::format("bad command line: {}; see {} --help", log::quoted(error.what()), program));
+  }
+
+  Config config = load(file_option->count() > 0 ? std::optional(file) : std::nullopt, assignments);
+  if (!check) return config;
+  print(config);
+  return std::nullopt;
+}
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+}  // namespace weft

@@ -1,0 +1,121 @@
+#include "lib/config/keys.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <numeric>
+#include <vector>
+
+namespace weft::config {
+namespace {
+
+template <auto kMember>
+Field top(Config& config) {
+  return &(config.*kMember);
+}
+
+template <auto kSection, auto kMember>
+Field in(Config& config) {
+  return &(config.*kSection.*kMember);
+}
+
+constexpr std::uint64_t kMinuteMs = 60'000;
+constexpr std::uint64_t kDayMs = kMinuteMs * 60 * 24;
+
+// clang-format off
+constexpr auto kKeys = std::to_array<Key>({
+    {"fabric", Type::kName, {}, top<&Config::fabric>,
+     "The fabric's name in every NATS subject. Fabrics that share a bus need different names."},
+    {"state_dir", Type::kPath, {}, top<&Config::state_dir>,
+     "The folder for what must survive a restart, such as LIDs."},
+    {"log.level", Type::kLevel, {}, in<&Config::log, &Config::Log::level>,
+     "The least severe message that is logged."},
+    {"port.device", Type::kDevice, {}, in<&Config::port, &Config::Port::device>,
+     "The HCA to use, as ibstat names it. Empty means any."},
+    {"port.number", Type::kInteger, {0, 254}, in<&Config::port, &Config::Port::number>,
+     "The port of that HCA. 0 means any."},
+    {"port.guid", Type::kGuid, {}, in<&Config::port, &Config::Port::guid>,
+     "The port to use, by its GUID. 0 means any."},
+    {"bus.url", Type::kUrl, {}, in<&Config::bus, &Config::Bus::url>,
+     "The NATS server."},
+    {"gateway.listen", Type::kAddress, {}, in<&Config::gateway, &Config::Gateway::listen>,
+     "Where the REST API listens. It takes writes only on a loopback address."},
+    {"mad.max_outstanding_smps", Type::kInteger, {1, 1024},
+     in<&Config::mad, &Config::Mad::max_outstanding_smps>,
+     "The most SMPs in flight on the port, for sm and discovery together."},
+    {"mad.max_outstanding_per_node", Type::kInteger, {1, 1024},
+     in<&Config::mad, &Config::Mad::max_outstanding_per_node>,
+     "The most requests that a service has in flight to any one node."},
+    {"mad.timeout", Type::kDuration, {1, kMinuteMs}, in<&Config::mad, &Config::Mad::timeout>,
+     "How long a request waits for its answer."},
+    {"mad.retries", Type::kInteger, {0, 100}, in<&Config::mad, &Config::Mad::retries>,
+     "How often an unanswered request is sent again."},
+    {"discovery.sweep_interval", Type::kInterval, {10, kDayMs},
+     in<&Config::discovery, &Config::Discovery::sweep_interval>,
+     "The time between sweeps, which catch what traps miss. With 0 the first walk still runs."},
+    {"discovery.sweeps_per_walk", Type::kInteger, {0, 1'000'000},
+     in<&Config::discovery, &Config::Discovery::sweeps_per_walk>,
+     "Every so many sweeps walk the whole fabric. 0 means never."},
+    {"sm.priority", Type::kInteger, {0, 15}, in<&Config::sm, &Config::Sm::priority>,
+     "The priority that SMInfo shows to other subnet managers."},
+    {"sm.subnet_timeout", Type::kInteger, {0, 31}, in<&Config::sm, &Config::Sm::subnet_timeout>,
+     "The SubnetTimeOut of every port: 4.096 microseconds times 2 to this power."},
+    {"sm.subnet_prefix", Type::kPrefix, {}, in<&Config::sm, &Config::Sm::subnet_prefix>,
+     "The upper 64 bits of every GID."},
+    {"sm.flap_hold", Type::kInterval, {10, kDayMs}, in<&Config::sm, &Config::Sm::flap_hold>,
+     "How long a flapping cable is first kept out of the routes. 0 turns damping off."},
+    {"routing.weigh_speeds", Type::kBoolean, {}, in<&Config::routing, &Config::Routing::weigh_speeds>,
+     "Gives a faster link more routes than a slower one."},
+    {"routing.auto_rebalance", Type::kBoolean, {}, in<&Config::routing, &Config::Routing::auto_rebalance>,
+     "Lets sm rebalance the routes without being asked."},
+    {"routing.threads", Type::kInteger, {0, 1024}, in<&Config::routing, &Config::Routing::threads>,
+     "The threads that compute routes. 0 means one for each core."},
+    {"perf.interval", Type::kInterval, {10, kDayMs}, in<&Config::perf, &Config::Perf::interval>,
+     "The time between polls of the port counters. 0 turns polling off."},
+    {"perf.max_outstanding", Type::kInteger, {1, 4096}, in<&Config::perf, &Config::Perf::max_outstanding>,
+     "The most counter requests in flight."},
+});
+// clang-format on
+
+std::size_t edit_distance(std::string_view typed, std::string_view valid) {
+  std::vector<std::size_t> row(valid.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const unsigned char letter : typed) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t column = 1; column < row.size(); ++column) {
+      const std::size_t replaced = diagonal + (std::tolower(letter) == valid[column - 1] ? 0 : 1);
+      diagonal = row[column];
+      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+std::string_view last_part(std::string_view name) { return name.substr(name.rfind('.') + 1); }
+
+}  // namespace
+
+std::span<const Key> keys() { return kKeys; }
+
+const Key* find_key(std::string_view name) {
+  const auto* found = std::ranges::find(kKeys, name, &Key::name);
+  return found != kKeys.end() ? found : nullptr;
+}
+
+bool is_section(std::string_view name) {
+  return std::ranges::any_of(kKeys, [&](const Key& key) {
+    return key.name.starts_with(name) && key.name.substr(name.size()).starts_with('.');
+  });
+}
+
+const Key& nearest_key(std::string_view name) {
+  constexpr std::size_t kLongerThanAnyKey = 100;
+  name = name.substr(0, kLongerThanAnyKey);
+  return *std::ranges::min_element(kKeys, {}, [&](const Key& key) {
+    // The right word in the wrong section is a near miss too.
+    return std::min(edit_distance(name, key.name),
+                    2 + 2 * edit_distance(last_part(name), last_part(key.name)));
+  });
+}
+
+}  // namespace weft::config
