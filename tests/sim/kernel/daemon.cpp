@@ -19,7 +19,7 @@ constexpr Duration kDaemonLinger = 600ms;
 // Waking us for each reply would cost ibsim more than the reply does. So while it has a queue to work
 // through we nap, for less time than that takes it, and then move a whole batch each way.
 constexpr size_t kQueueWorthANap = 8;
-constexpr Duration kNapPerPacket = 1500ns;
+constexpr Duration kNapPerPacket = 3us;
 constexpr Duration kLongestNap = 200us;
 
 Fd catch_stop_signals() {
@@ -60,7 +60,6 @@ void Daemon::run() {
     if (!is_done_) wait(now);
     clients_.remove_if([](const Client& client) { return client.is_closed(); });
   }
-  listener_ = Fd();
   for (Client& client : clients_) client.close();
 }
 
@@ -70,12 +69,9 @@ void Daemon::move_packets(Time now) {
     Slot& slot = host.slot();
     for (Packet& packet : slot.inbox()) host.mads().receive(packet, now);
     stats_.packets_in += slot.inbox().size();
-    unanswered_ -= std::min(unanswered_, slot.inbox().size());
     slot.inbox().clear();
     host.mads().expire(now);
-    const size_t flushed = slot.flush();
-    stats_.packets_out += flushed;
-    unanswered_ += flushed;
+    stats_.packets_out += slot.flush();
   }
   for (Client& client : clients_) {
     if (UmadFile* file = client.file()) file->publish();
@@ -83,8 +79,8 @@ void Daemon::move_packets(Time now) {
 }
 
 void Daemon::wait(Time now) {
-  const bool naps = should_nap();
-  const Duration nap = std::min<Duration>(kNapPerPacket * unanswered_, kLongestNap);
+  const Duration nap = nap_length();
+  const bool naps = nap != Duration::zero();
   const timespec timeout = to_timespec(naps ? nap : prepare_to_sleep(now) - now);
   list_fds(!naps);
   ppoll(fds_.data(), fds_.size(), &timeout, nullptr);
@@ -95,12 +91,17 @@ void Daemon::wait(Time now) {
     if (naps || (slot_state++)->revents != 0) host.slot().receive();
     has_received |= !host.slot().inbox().empty();
   }
-  // ibsim answers not every packet, and it may be waiting for a core.
-  if (naps && !has_received) unanswered_ = 0;
+  nap_was_idle_ = naps && !has_received;
   handle_events();
 }
 
-bool Daemon::should_nap() const { return unanswered_ >= kQueueWorthANap; }
+Duration Daemon::nap_length() {
+  // ibsim is waiting for a core, or is stopped, and naps would become a busy loop.
+  if (nap_was_idle_) return {};
+  size_t queue = 0;
+  for (Host& host : hosts_) queue += host.slot().count_unread();
+  return queue < kQueueWorthANap ? Duration::zero() : std::min<Duration>(kNapPerPacket * queue, kLongestNap);
+}
 
 Time Daemon::prepare_to_sleep(Time now) {
   Time wake_at = next_tidy_;

@@ -19,7 +19,7 @@ class Daemon {
  private:
   void move_packets(Time now);
   void wait(Time now);
-  bool should_nap() const;
+  Duration nap_length();
   Time prepare_to_sleep(Time now);
   void list_fds(bool with_slots);
   void handle_events();
@@ -28,7 +28,7 @@ class Daemon {
   void accept_clients();
   void tidy(Time now);
 
-  Fd listener_;
+  Fd listener_;  // Closed last, so that the next daemon finds our slots free.
   Lifetime lifetime_;
   Fd signals_;
   Ibsim ibsim_;
@@ -36,7 +36,7 @@ class Daemon {
   Hosts hosts_{ibsim_, stats_};
   std::list<Client> clients_;
   std::vector<pollfd> fds_;
-  size_t unanswered_ = 0;  // Roughly how many of our packets ibsim has yet to get to.
+  bool nap_was_idle_ = false;
   Time last_used_ = Clock::now();
   Time next_tidy_;
   bool is_done_ = false;

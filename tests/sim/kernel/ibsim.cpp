@@ -12,7 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr uint32_t kMagic = 0xdeadbeef;
-constexpr Duration kPatience = 10s;
 constexpr Duration kEvictionPatience = 200ms;
 // Clients of ibsim's own library use their process id, which stays below this.
 constexpr uint32_t kFirstClientId = 1 << 30;
@@ -46,7 +45,7 @@ struct Ibsim::Message {
   uint32_t magic;
   uint32_t slot;
   Command command;
-  uint32_t serial;  // Meant for a length, which ibsim only echoes. It tells an answer from a stale one.
+  uint32_t length;  // ibsim ignores it.
   SmpData data;
 };
 
@@ -143,21 +142,16 @@ void Ibsim::evict_dead_client(Slot& slot) {
   wait_for(slot.fd(), POLLIN, Clock::now() + kEvictionPatience);
 }
 
+// There is no time limit: ibsim exits if it gets to a CONNECT whose asker has given up.
 Ibsim::Message Ibsim::ask(Command command, uint32_t slot, ByteView data) {
-  const Time deadline = Clock::now() + kPatience;
-  Message question{kMagic, slot, command, ++questions_};
-  std::ranges::copy(data, question.data.begin());
-  if (wait_for(control_.get(), POLLOUT, deadline)) {
-    if (send(control_.get(), &question, sizeof question, MSG_NOSIGNAL) < 0) {
-      throw Error(ENODEV, "ibsim has ended");
-    }
-    while (wait_for(control_.get(), POLLIN, deadline)) {
-      Message answer{};
-      recv(control_.get(), &answer, sizeof answer, 0);
-      if (answer.serial == question.serial) return answer;
-    }
+  Message message{kMagic, slot, command};
+  std::ranges::copy(data, message.data.begin());
+  const int fd = control_.get();
+  const bool is_sent = wait_for(fd, POLLOUT, kNever) && send(fd, &message, sizeof message, MSG_NOSIGNAL) > 0;
+  if (!is_sent || !wait_for(fd, POLLIN, kNever) || recv(fd, &message, sizeof message, 0) <= 0) {
+    throw Error(ENODEV, "ibsim has ended");
   }
-  throw Error(ENODEV, "ibsim does not answer");
+  return message;
 }
 
 // Keeps reading every slot meanwhile, since ibsim would never get past a full one.

@@ -39,7 +39,6 @@ class Ibsim {
 
   Fd control_;
   std::list<Slot> slots_;
-  uint32_t questions_ = 0;
 };
 
 }  // namespace sim

@@ -1,5 +1,6 @@
 // libibumad's functions on an open port, with its own mixture of conventions for errors.
 
+#include <algorithm>
 #include <map>
 
 #include "umad/export.h"
