@@ -1,0 +1,46 @@
+#include "sa/records.h"
+
+namespace weft::sa {
+namespace {
+
+enum Index : std::uint8_t { kBaseVersion, kVersion, kMask, kMask2, kResponseTime };
+
+// It is no record, so a mask selects nothing in it.
+constexpr auto kLayout = lay_out({
+    {8, Match::kAny},    // BaseVersion
+    {8, Match::kAny},    // ClassVersion
+    {16, Match::kAny},   // CapabilityMask
+    {27, Match::kAny},   // CapabilityMask2
+    {5, Match::kAny},    // RespTimeValue
+    {512, Match::kAny},  // Redirection and traps, which are not used
+});
+static_assert(size_of(kLayout) == 72);
+
+constexpr std::uint32_t kMatchesCapabilityMask = 1U << 13;
+// In CapabilityMask2.
+constexpr std::uint32_t kFullPortInfoRecord = 1U << 6;
+constexpr std::uint32_t kExtendedSpeeds = 1U << 7;
+constexpr std::uint32_t kMatchesCapabilityMask2 = 1U << 10;
+constexpr std::uint32_t kWidth2x = 1U << 13;
+constexpr std::uint32_t kHdr = 1U << 15;
+constexpr std::uint32_t kNdr = 1U << 17;
+/// 4.096 us times two to this power is about a second, which covers the largest table.
+constexpr unsigned kResponseTimeValue = 18;
+
+Status find(const Snapshot& /*snapshot*/, const Query& /*query*/, Selection& selection) {
+  std::array<std::uint8_t, size_of(kLayout)> info{};
+  put(info, kLayout[kBaseVersion].field(), 1);
+  put(info, kLayout[kVersion].field(), kClassVersion);
+  put(info, kLayout[kMask].field(), kMatchesCapabilityMask);
+  put(info, kLayout[kMask2].field(),
+      kFullPortInfoRecord | kExtendedSpeeds | kMatchesCapabilityMask2 | kWidth2x | kHdr | kNdr);
+  put(info, kLayout[kResponseTime].field(), kResponseTimeValue);
+  selection.offer(info);
+  return Status::kOk;
+}
+
+}  // namespace
+
+constinit const RecordType kClassPortInfo{mad::attribute::kClassPortInfo, kLayout, false, find};
+
+}  // namespace weft::sa
