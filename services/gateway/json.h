@@ -1,0 +1,28 @@
+#pragma once
+
+#include "gateway/http.h"
+#include "gateway/status.h"
+#include "gateway/views.h"
+
+// The JSON of each reply, as api/openapi.yaml describes it. The text is made when the response is written.
+namespace weft::gateway {
+
+struct TableView {
+  Label node;
+  bus::LftAnswer answer;
+};
+
+/// The answer of a probe or an action: `{"status": word}`.
+Response json_word(int status, std::string word);
+Response json_reply(Problem problem);
+Response json_reply(Status status);
+Response json_reply(NodeView node);
+Response json_reply(NodePort port);
+Response json_reply(SampleView sample);
+Response json_reply(TableView table);
+Response json_reply(Page<NodeView> nodes);
+Response json_reply(Page<NodePort> links);
+Response json_reply(Page<SampleView> samples);
+Response json_reply(std::shared_ptr<const FabricView> fabric);
+
+}  // namespace weft::gateway

@@ -1,0 +1,17 @@
+#include "gateway/http_server.h"
+#include "gateway/service.h"
+#include "lib/bus/nats_bus.h"
+#include "lib/service/process.h"
+
+int main(int argc, char** argv) {
+  using namespace weft;
+  return run_process("gateway", argc, argv, [](const Config& config, EventLoop& loop) {
+    const auto connection = bus::connect(loop, config.bus.url, "weft-gateway");
+    bus::PodBus bus(loop, *connection, config.fabric, kNoGuid);
+    gateway::Service service(config, bus);
+    const gateway::HttpServer server(loop, config::ListenAddress::parse(config.gateway.listen).value(),
+                                     std::bind_front(&gateway::Service::handle, &service));
+    log::info("listening on {}", config.gateway.listen);
+    loop.run();
+  });
+}

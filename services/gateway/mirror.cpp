@@ -1,0 +1,76 @@
+#include "gateway/mirror.h"
+
+#include <utility>
+
+namespace weft::gateway {
+
+Mirror::Mirror(bus::PodBus& bus)
+    : subnet_(bus, bus::topic::kSubnet, [this](const std::string& payload) { return apply_subnet(payload); }),
+      counters_(bus, bus::topic::kCounters,
+                [this](const std::string& payload) { return apply_counters(payload); }) {}
+
+void Mirror::follow(Guid pod) {
+  if (std::exchange(pod_, pod) == pod) return;
+  // A pod that is not master sends no counters to replace these, and they would pass for fresh.
+  samples_.clear();
+  subnet_.follow(pod);
+  counters_.follow(pod);
+}
+
+Counts Mirror::counts() const {
+  return {.nodes = nodes_.size(),
+          .switches = topology_.switch_count(),
+          .cas = nodes_.size() - topology_.switch_count() - routers_,
+          .routers = routers_,
+          .links = topology_.link_count(),
+          .inactive_ports = inactive_ports_};
+}
+
+const fabric::PortSample* Mirror::sample(fabric::Place place) const {
+  const auto found = samples_.find(place);
+  return found != samples_.end() ? &found->second : nullptr;
+}
+
+bool Mirror::apply_subnet(const std::string& payload) {
+  std::optional<bus::Subnet> subnet = bus::decode<bus::Subnet>(payload);
+  if (!subnet) return false;
+  const std::optional<fabric::Changes> changes = fabric::apply(topology_, subnet->topology);
+  if (!changes) return false;
+  for (const fabric::NodeSummary& node : changes->removed) reindex(node.guid);
+  for (const fabric::NodeUpdate& node : subnet->topology.nodes) reindex(node.info.node_guid());
+  for (const fabric::LinkSummary& link : changes->unlinked) {
+    reindex(link.a.node.guid);
+    reindex(link.b.node.guid);
+  }
+  facts_ = subnet->facts;
+  events_ = std::move(subnet->events);
+  ++generation_;
+  return true;
+}
+
+void Mirror::reindex(Guid guid) {
+  if (const auto old = nodes_.extract(guid)) {
+    inactive_ports_ -= old.mapped().inactive_ports;
+    if (old.mapped().is_router) --routers_;
+  }
+  const fabric::Node* node = topology_.find(guid);
+  if (node == nullptr) return;
+  Entry entry{.node = node, .is_router = node->type == mad::NodeType::kRouter};
+  for (const fabric::Port& port : node->ports) {
+    if (port.peer != nullptr && port.info.state() != mad::PortState::kActive) ++entry.inactive_ports;
+  }
+  inactive_ports_ += entry.inactive_ports;
+  if (entry.is_router) ++routers_;
+  nodes_.emplace(guid, entry);
+}
+
+bool Mirror::apply_counters(const std::string& payload) {
+  const auto update = bus::decode<fabric::CountersUpdate>(payload);
+  if (!update) return false;
+  if (update->complete) samples_.clear();
+  for (const fabric::Place place : update->removed) samples_.erase(place);
+  for (const fabric::PortSample& sample : update->samples) samples_.insert_or_assign(sample.place, sample);
+  return true;
+}
+
+}  // namespace weft::gateway

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+
+#include "lib/bus/messages.h"
+#include "lib/bus/stream.h"
+
+namespace weft::gateway {
+
+struct Counts {
+  std::size_t nodes = 0;
+  std::size_t switches = 0;
+  std::size_t cas = 0;
+  std::size_t routers = 0;
+  std::size_t links = 0;
+  /// Ports that have a cable and are not Active.
+  std::size_t inactive_ports = 0;
+};
+
+/// The gateway's copy of one pod's subnet and counters. A delta costs time in proportion to itself.
+class Mirror {
+ public:
+  struct Entry {
+    const fabric::Node* node = nullptr;
+    std::uint16_t inactive_ports = 0;
+    bool is_router = false;
+  };
+
+  explicit Mirror(bus::PodBus& bus);
+  /// The old pod's topology stays until the new one's has come.
+  void follow(Guid pod);
+
+  [[nodiscard]] bool has_topology() const { return !nodes_.empty(); }
+  [[nodiscard]] bool in_step() const { return subnet_.in_step(); }
+  /// Rises with each update of the topology.
+  [[nodiscard]] std::uint64_t generation() const { return generation_; }
+  [[nodiscard]] const fabric::Topology& topology() const { return topology_; }
+  /// In the order of GUIDs, which is that of every list.
+  [[nodiscard]] const std::map<Guid, Entry>& nodes() const { return nodes_; }
+  [[nodiscard]] Counts counts() const;
+  [[nodiscard]] const bus::SubnetFacts& facts() const { return facts_; }
+  [[nodiscard]] const bus::EventCursor& events() const { return events_; }
+  /// Null if perf has no sample of that port.
+  [[nodiscard]] const fabric::PortSample* sample(fabric::Place place) const;
+
+ private:
+  bool apply_subnet(const std::string& payload);
+  bool apply_counters(const std::string& payload);
+  void reindex(Guid guid);
+
+  Guid pod_{};
+  fabric::Topology topology_;
+  std::map<Guid, Entry> nodes_;
+  std::size_t routers_ = 0;
+  std::size_t inactive_ports_ = 0;
+  std::uint64_t generation_ = 0;
+  bus::SubnetFacts facts_;
+  bus::EventCursor events_;
+  std::unordered_map<fabric::Place, fabric::PortSample> samples_;
+  bus::StreamFollower subnet_;
+  bus::StreamFollower counters_;
+};
+
+}  // namespace weft::gateway

@@ -1,0 +1,69 @@
+#include "gateway/pods.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace weft::gateway {
+namespace {
+
+std::size_t index_of(std::string_view service) {
+  return std::ranges::find(kServiceNames, service) - kServiceNames.begin();
+}
+
+/// The greater claim leads.
+std::tuple<bool, bool, bus::Role, bool, unsigned> claim(const Pod& pod) {
+  const bus::SmStatus* sm = pod.sm();
+  if (sm != nullptr) return {true, true, sm->role, sm->serving, sm->priority};
+  const bool alive = std::ranges::count(pod.reports, Liveness::kRunning, &Report::liveness) > 0;
+  return {alive, false, bus::Role::kDiscovering, false, 0};
+}
+
+}  // namespace
+
+const bus::Condition* Pod::condition(std::string_view service) const {
+  const Report& report = reports.at(index_of(service));
+  return report.liveness == Liveness::kRunning ? &report.status->condition : nullptr;
+}
+
+const bus::SmStatus* Pod::sm() const {
+  const bus::Condition* running = condition("sm");
+  return running != nullptr && running->sm ? &*running->sm : nullptr;
+}
+
+bool Pods::hear(Guid guid, bus::ServiceStatus status, Time now) {
+  const std::size_t index = index_of(status.service);
+  if (index == kServiceNames.size() || (pods_.size() == kMaxPods && !pods_.contains(guid))) return false;
+  Pod& pod = pods_[guid];
+  pod.host = status.host;
+  const Liveness liveness = status.stopping ? Liveness::kStopped : Liveness::kRunning;
+  pod.reports.at(index) = {std::move(status), now, liveness};
+  return true;
+}
+
+void Pods::review(Time now) {
+  for (auto& entry : pods_) {
+    for (Report& report : entry.second.reports) {
+      const bool overdue = report.liveness == Liveness::kRunning && now - report.heard_at >= kSilentAfter;
+      if (overdue) report.liveness = Liveness::kSilent;
+    }
+  }
+  choose_leader();
+  std::erase_if(pods_, [&](const auto& entry) {
+    return entry.first != leader_ && std::ranges::none_of(entry.second.reports, [&](const Report& report) {
+             return report.status && now - report.heard_at < kForgottenAfter;
+           });
+  });
+}
+
+void Pods::choose_leader() {
+  // A tie keeps the leader, because each change costs a snapshot of the fabric.
+  for (const auto& [guid, pod] : pods_) {
+    if (leader_ == kNoGuid || claim(pod) > claim(pods_.at(leader_))) leader_ = guid;
+  }
+}
+
+const bus::SmStatus* Pods::leading_sm() const {
+  return leader_ != kNoGuid ? pods_.at(leader_).sm() : nullptr;
+}
+
+}  // namespace weft::gateway
