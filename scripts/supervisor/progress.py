@@ -1,0 +1,80 @@
+"""Tells the user what the gateway's /status says, when that changes."""
+
+import json
+import time
+from collections.abc import Callable
+from typing import Any
+
+from supervisor.output import announce, say
+
+POLL_SECONDS_AT_START = 0.02
+POLL_SECONDS_IN_STANDBY = 0.25
+POLL_SECONDS_ONCE_UP = 2.0
+SECONDS_BETWEEN_ACTIVITIES = 1.0
+MAX_REASONS_SHOWN = 5
+
+Json = dict[str, Any]
+
+
+class Progress:
+    def __init__(self, url: str, hints: Callable[[], list[str]], started_at: float) -> None:
+        self._url = url
+        self._hints = hints
+        self._started_at = started_at
+        self._is_announced = False
+        self._state = ""
+        self._activity = ""
+        self._activity_shown_at = 0.0
+
+    def on_status(self, body: bytes) -> float:
+        """Returns the seconds until it wants the next."""
+        status = json.loads(body)
+        if status["role"] in ("standby", "monitor"):
+            self._show_state(f"weft is {status['role']} at {self._url}: {status['role_reason']}")
+            return POLL_SECONDS_IN_STANDBY
+        if self._is_announced:
+            self._show_state(_health(status))
+        elif status["role"] == "master" and status["subnet"] in ("up", "degraded") and status["ready"]:
+            self._announce(status)
+        else:
+            self._show_activity(status)
+        return POLL_SECONDS_ONCE_UP if self._is_announced else POLL_SECONDS_AT_START
+
+    def _announce(self, status: Json) -> None:
+        self._is_announced = True
+        self._state = _health(status)
+        trouble = "" if status["subnet"] == "up" else f" but {self._state}"
+        announce(f"after {self._seconds():.2f} s at {self._url}{trouble}")
+        for hint in self._hints():
+            say(f"  {hint}")
+
+    def _show_state(self, state: str) -> None:
+        if state != self._state:
+            self._state = state
+            say(state)
+
+    def _show_activity(self, status: Json) -> None:
+        if time.monotonic() - self._activity_shown_at < SECONDS_BETWEEN_ACTIVITIES:
+            return
+        services = (service for instance in status["instances"] for service in instance["services"])
+        activity = "; ".join(f"{each['name']}: {each['activity']}" for each in services if each["activity"])
+        activity = activity or _reasons(status)
+        if activity and activity != self._activity:
+            self._activity = activity
+            self._activity_shown_at = time.monotonic()
+            say(f"[{self._seconds():.1f} s] {activity}")
+
+    def _seconds(self) -> float:
+        return time.monotonic() - self._started_at
+
+
+def _health(status: Json) -> str:
+    reasons = _reasons(status)
+    return f"the subnet is {status['subnet']}" + (f": {reasons}" if reasons else "")
+
+
+def _reasons(status: Json) -> str:
+    messages = [reason["message"] for reason in status["reasons"]]
+    if (more := len(messages) - MAX_REASONS_SHOWN) > 0:
+        messages[MAX_REASONS_SHOWN:] = [f"and {more} more in /api/v1/status"]
+    return "; ".join(messages)
