@@ -1,0 +1,72 @@
+"""Fixtures that start a simulated fabric and weft on it, and end both with the test.
+
+A module whose tests change nothing can share one of each:
+
+    @pytest.fixture(scope="module")
+    def weft():
+        with Simulator(generate("ft2 8 4")) as sim, Weft(sim) as weft:
+            yield weft.wait_up()
+"""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+from simulator import Simulator, generate
+from weft import Weft, paused
+
+LOG_LINES_SHOWN = 80
+
+# Debian puts ibsim and the diagnostics there, off an ordinary user's path.
+os.environ["PATH"] += ":/usr/sbin"
+
+
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def start_sim(cleanup):
+    """`start_sim(topology)` takes a topology's text or file."""
+    return lambda topology: cleanup.enter_context(Simulator(topology))
+
+
+@pytest.fixture
+def sim(start_sim):
+    """Hosts h0 to h15 on ports 1 to 4 of leaf0 to leaf3, whose ports 5 to 8 go to spine0 to spine3."""
+    return start_sim(generate("ft2 8 4"))
+
+
+@pytest.fixture
+def start_weft(cleanup):
+    """`start_weft(sim, ...)` takes Weft's arguments, and does not wait for the subnet."""
+    return lambda *args, **options: cleanup.enter_context(Weft(*args, **options))
+
+
+@pytest.fixture
+def start_watched_weft(start_weft):
+    """Like `start_weft`, but also returns a subscriber that has been there from before the first MAD."""
+
+    def start(sim, *args, **options):
+        with paused(sim.kernel):
+            weft = start_weft(sim, *args, **options)
+            return weft, weft.subscribe()
+
+    return start
+
+
+@pytest.fixture
+def weft(sim, start_weft):
+    """Master of `sim`, on h0, with the subnet up."""
+    return start_weft(sim).wait_up()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.failed:
+        for each in Weft.running:
+            tail = "\n".join(each.log().splitlines()[-LOG_LINES_SHOWN:])
+            report.sections.append((f"scripts/run --http-port {each.http_port}", tail))
