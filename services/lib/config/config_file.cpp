@@ -158,8 +158,18 @@ class Reader {
   std::map<std::string, int> lines_;
 };
 
-/// The parser's own words for a tab seldom mention it.
-void refuse_indenting_tabs(const std::string& text, const std::string& file) {
+/// YAML ends a line at a lone CR too, but the parser would let a comment run on past it.
+std::string with_line_feeds(std::string text) {
+  for (std::size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    // In UTF-16 a NUL stands between CR and LF.
+    const std::size_t next = text.find_first_not_of('\0', at + 1);
+    if (next == std::string::npos || text[next] != '\n') text[at] = '\n';
+  }
+  return text;
+}
+
+/// What editors and web pages leave in a text. The parser's own words for these don't name them.
+void refuse_stray_characters(const std::string& text, const std::string& file) {
   std::istringstream lines(text);
   std::string line;
   for (int number = 1; std::getline(lines, line); ++number) {
@@ -167,8 +177,11 @@ void refuse_indenting_tabs(const std::string& text, const std::string& file) {
     if (start == std::string::npos || line[start] == '#') continue;
     // JSON may be indented with anything.
     if (line[start] == '{') return;
-    if (line.find('\t') < start) {
-      refuse(fmt::format("{}:{}", file, number), "this line is indented with a tab; YAML needs spaces");
+    const std::string origin = fmt::format("{}:{}", file, number);
+    if (line.find('\t') < start) refuse(origin, "this line is indented with a tab; YAML needs spaces");
+    if (line.find("```") == start) refuse(origin, "this line is a Markdown code fence; remove it");
+    if (line.find("\u00a0") < line.find_first_of("#\"'")) {
+      refuse(origin, "this line holds a no-break space (U+00A0); type a plain space in its place");
     }
   }
 }
@@ -177,10 +190,11 @@ void refuse_indenting_tabs(const std::string& text, const std::string& file) {
 
 std::vector<Setting> parse_config(const std::string& text, const std::string& file) {
   if (text.size() > kMaxFileSize) refuse(file, "a config file may hold at most 1 MiB");
-  refuse_indenting_tabs(text, file);
+  const std::string lines = with_line_feeds(text);
+  refuse_stray_characters(lines, file);
   try {
-    ShapeCheck().run(text);
-    return Reader(file).read(YAML::Load(text));
+    ShapeCheck().run(lines);
+    return Reader(file).read(YAML::Load(lines));
   } catch (const YAML::Exception& error) {
     refuse(origin_of(file, error.mark), "YAML syntax error: " + log::quoted(error.msg));
   }

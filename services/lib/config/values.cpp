@@ -138,7 +138,8 @@ bool assign(const Key& key, std::string_view text, Config& config) {
     case Type::kDevice:
       return store_text_if(is_word(text, "-_."));
     case Type::kPath:
-      return store_text_if(!text.empty());
+      // A quote that is never closed takes in the rest of the file, and shows only by a space at the end.
+      return store_text_if(!text.empty() && !text.ends_with(' '));
     case Type::kUrl:
       return store_text_if(is_url(text));
     case Type::kAddress:
@@ -185,7 +186,7 @@ std::string expectation(const Key& key) {
     case Type::kGuid:
       return "0x and up to 16 hex digits, or 0";
     case Type::kPrefix:
-      return "a 64-bit unicast prefix, as 0xfe80000000000000 or fe80::";
+      return R"(a 64-bit unicast prefix, as 0xfe80000000000000 or "fe80::")";
     case Type::kLevel:
       return "debug, info, warning, error or off";
     case Type::kName:
@@ -193,7 +194,7 @@ std::string expectation(const Key& key) {
     case Type::kDevice:
       return "a device name, such as mlx5_0";
     case Type::kPath:
-      return "a path";
+      return "a path, with any quote closed and no space at its end";
     case Type::kUrl:
       return "nats://HOST:PORT or tls://HOST:PORT";
     case Type::kAddress:
