@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+
+#include "perf/service.h"
+#include "sa/fake_sm.h"
+#include "support/shapes.h"
+
+namespace weft::test {
+
+inline constexpr std::uint16_t kClassPortInfo = 0x01;
+inline constexpr std::uint16_t kPortCounters = 0x12;
+inline constexpr std::uint16_t kPortCountersExtended = 0x1d;
+
+/// Follows the `counters` stream, as the gateway does.
+struct Samples {
+  Samples(World& world, Guid pod)
+      : client(world, pod), stream(client.bus, bus::topic::kCounters, [this](const std::string& payload) {
+          const auto update = bus::decode<fabric::CountersUpdate>(payload).value();
+          if (update.complete) all.clear();
+          for (const fabric::Place place : update.removed) all.erase(place);
+          for (const fabric::PortSample& sample : update.samples) all[sample.place] = sample;
+          largest_update = std::max(largest_update, update.samples.size());
+          return true;
+        }) {}
+
+  std::map<fabric::Place, fabric::PortSample> all;
+  std::size_t largest_update = 0;
+  BusClient client;
+  bus::StreamFollower stream;
+};
+
+/// perf on two switches in a line. Nothing is polled before `serve`.
+struct PerfPod {
+  explicit PerfPod(unsigned hosts_each = 2) : home(build_line(world.fabric, 2, hosts_each)) {
+    bring_up(home);
+  }
+
+  void serve() {
+    sm.publish_subnet();
+    world.scheduler.run_for(std::chrono::seconds(5));
+  }
+  /// Runs to the middle of the next interval.
+  void next_pass() { world.scheduler.run_for(world.config.perf.interval); }
+
+  [[nodiscard]] const fabric::PortSample& sample(const DevicePort& end) const {
+    return samples.all.at(end.place());
+  }
+  [[nodiscard]] std::optional<std::uint64_t> value(const DevicePort& end, fabric::Counter counter) const {
+    const fabric::PortSample& last = sample(end);
+    return last.present[raw(counter)] ? std::optional(last.values.at(raw(counter))) : std::nullopt;
+  }
+  /// -1 if there is none.
+  [[nodiscard]] double rate(const DevicePort& end, fabric::Counter counter) const {
+    return sample(end).has_rate[raw(counter)] ? sample(end).rates.at(raw(counter)) : -1;
+  }
+  [[nodiscard]] std::size_t asked(const Device& device, std::optional<std::uint16_t> attribute = {}) const {
+    return world.fabric.network.count({.device = &device, .attribute = attribute});
+  }
+  /// The codes, joined by spaces.
+  [[nodiscard]] std::string reasons() const {
+    std::string codes;
+    for (const bus::Reason& reason : sm.status.condition.reasons)
+      codes += (codes.empty() ? "" : " ") + reason.code;
+    return codes;
+  }
+
+  World world;
+  DevicePort& home;
+  Device& host = world.fabric["host3"];
+  Device& far_switch = world.fabric["switch1"];
+  DevicePort& port = host.port(1);
+  FakeSm sm{world, home};
+  Samples samples{world, home.guid};
+  Process<perf::Service> perf{world, home, mad::Role::kPerformanceClient};
+};
+
+}  // namespace weft::test
