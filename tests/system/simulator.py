@@ -52,6 +52,7 @@ class Stats:
 
     rows: list[dict[str, str | int]]
     totals: dict[str, int]
+    last_packet_ns: int  # On the clock of time.monotonic_ns().
 
     def sent(
         self,
@@ -139,7 +140,7 @@ class Simulator:
 
     def stats(self) -> Stats:
         report = json.loads(subprocess.check_output([SIM_KERNEL, "--stats"], env=self.env()))
-        return Stats(report["sent"], report["totals"])
+        return Stats(report["sent"], report["totals"], report["last_packet_ns"])
 
     def _as_file(self, topology: str | Path) -> Path:
         if isinstance(topology, Path) or "\n" not in topology:

@@ -55,6 +55,12 @@ class Ring {
   alignas(64) std::array<Record, kCapacity> records_;
 };
 
+enum class DaemonState : uint8_t {
+  kAwake,
+  kAsleep,       // Any MAD that the program sends must wake it.
+  kAwaitsBatch,  // It wants waking when the program has read all, and soon looks by itself.
+};
+
 // What a program and the daemon share for one open port, so that a MAD costs neither a system call.
 // The port's fd is a socket that carries only single bytes. The daemon writes one whenever `received`
 // stops being empty, and the program reads one whenever it empties it: so poll() tells the truth.
@@ -62,7 +68,7 @@ class Ring {
 struct PortMemory {
   Ring sent;
   Ring received;
-  std::atomic<bool> daemon_asleep;
+  std::atomic<DaemonState> daemon;
   std::atomic<bool> has_backlog;  // The daemon holds records for which `received` had no room.
 };
 

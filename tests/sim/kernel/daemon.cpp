@@ -1,6 +1,5 @@
 #include "kernel/daemon.h"
 
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 
 #include <csignal>
@@ -16,11 +15,8 @@ constexpr Duration kSlotLinger = 100ms;
 // Long enough that a script's commands share one daemon.
 constexpr Duration kDaemonLinger = 600ms;
 
-// Waking us for each reply would cost ibsim more than the reply does. So while it has a queue to work
-// through we nap, for less time than that takes it, and then move a whole batch each way.
-constexpr size_t kQueueWorthANap = 8;
-constexpr Duration kNapPerPacket = 3us;
-constexpr Duration kLongestNap = 200us;
+// How long a program that is slow to read its batch can hold up the packets of others.
+constexpr Duration kLongestWaitForBatch = 2ms;
 
 Fd catch_stop_signals() {
   sigset_t signals;
@@ -48,9 +44,7 @@ bool has_hung_up(int fd) {
 }  // namespace
 
 Daemon::Daemon(Fd listener, Lifetime lifetime)
-    : listener_(std::move(listener)), lifetime_(lifetime), signals_(catch_stop_signals()) {
-  prctl(PR_SET_TIMERSLACK, 1000);  // The default of 50 microseconds is longer than a nap.
-}
+    : listener_(std::move(listener)), lifetime_(lifetime), signals_(catch_stop_signals()) {}
 
 void Daemon::run() {
   while (!is_done_) {
@@ -67,49 +61,44 @@ void Daemon::move_packets(Time now) {
   for (Client& client : clients_) client.take_sent(now);
   for (Host& host : hosts_) {
     Slot& slot = host.slot();
+    flush(slot, now);  // First, since ibsim may be about to run dry.
+    slot.receive();
     for (Packet& packet : slot.inbox()) host.mads().receive(packet, now);
     stats_.packets_in += slot.inbox().size();
     slot.inbox().clear();
     host.mads().expire(now);
-    stats_.packets_out += slot.flush();
+    flush(slot, now);
   }
   for (Client& client : clients_) {
     if (UmadFile* file = client.file()) file->publish();
   }
 }
 
+void Daemon::flush(Slot& slot, Time now) {
+  const size_t count = slot.flush();
+  stats_.packets_out += count;
+  if (count != 0) stats_.last_packet_out = now;
+}
+
+// Waking us for each reply would cost ibsim more than the reply does. So while a program works through
+// one batch we leave ibsim unwatched to fill the next, and the two halves of a window take turns.
 void Daemon::wait(Time now) {
-  const Duration nap = nap_length();
-  const bool naps = nap != Duration::zero();
-  const timespec timeout = to_timespec(naps ? nap : prepare_to_sleep(now) - now);
-  list_fds(!naps);
-  ppoll(fds_.data(), fds_.size(), &timeout, nullptr);
-
-  bool has_received = false;
-  auto slot_state = fds_.end() - (naps ? 0 : std::distance(hosts_.begin(), hosts_.end()));
-  for (Host& host : hosts_) {
-    if (naps || (slot_state++)->revents != 0) host.slot().receive();
-    has_received |= !host.slot().inbox().empty();
-  }
-  nap_was_idle_ = naps && !has_received;
-  handle_events();
-}
-
-Duration Daemon::nap_length() {
-  // ibsim is waiting for a core, or is stopped, and naps would become a busy loop.
-  if (nap_was_idle_) return {};
-  size_t queue = 0;
-  for (Host& host : hosts_) queue += host.slot().count_unread();
-  return queue < kQueueWorthANap ? Duration::zero() : std::min<Duration>(kNapPerPacket * queue, kLongestNap);
-}
-
-Time Daemon::prepare_to_sleep(Time now) {
   Time wake_at = next_tidy_;
   for (Host& host : hosts_) wake_at = std::min(wake_at, host.mads().next_deadline());
+  bool awaits_batch = false;
   for (Client& client : clients_) {
-    if (client.file() && !client.file()->prepare_to_sleep()) wake_at = now;
+    UmadFile* file = client.file();
+    if (!file) continue;
+    const bool is_reading = file->is_reading_batch();
+    awaits_batch |= is_reading;
+    if (!file->prepare_to_sleep(is_reading ? DaemonState::kAwaitsBatch : DaemonState::kAsleep)) wake_at = now;
   }
-  return wake_at;
+  if (awaits_batch) wake_at = std::min(wake_at, now + kLongestWaitForBatch);
+
+  list_fds(!awaits_batch);
+  const timespec timeout = to_timespec(wake_at - now);
+  ppoll(fds_.data(), fds_.size(), &timeout, nullptr);
+  handle_events();
 }
 
 void Daemon::list_fds(bool with_slots) {

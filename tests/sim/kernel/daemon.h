@@ -18,9 +18,8 @@ class Daemon {
 
  private:
   void move_packets(Time now);
+  void flush(Slot& slot, Time now);
   void wait(Time now);
-  Duration nap_length();
-  Time prepare_to_sleep(Time now);
   void list_fds(bool with_slots);
   void handle_events();
   void serve(Client& client);
@@ -36,7 +35,6 @@ class Daemon {
   Hosts hosts_{ibsim_, stats_};
   std::list<Client> clients_;
   std::vector<pollfd> fds_;
-  bool nap_was_idle_ = false;
   Time last_used_ = Clock::now();
   Time next_tidy_;
   bool is_done_ = false;

@@ -1,31 +1,8 @@
 #include "kernel/slot.h"
 
-#include <linux/sockios.h>
-#include <sys/ioctl.h>
-
 #include <algorithm>
 
 namespace sim {
-namespace {
-
-size_t unread_bytes(int socket) {
-  int bytes = 0;
-  ioctl(socket, SIOCOUTQ, &bytes);
-  return bytes;
-}
-
-// Linux counts a packet's whole buffer, whose size differs between versions.
-size_t measure_bytes_per_packet() {
-  std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends.data()), "socketpair");
-  const Fd writer(ends[0]);
-  const Fd reader(ends[1]);
-  const Packet packet{};
-  send(writer.get(), &packet, sizeof packet, 0);
-  return std::max(unread_bytes(writer.get()), sizeof packet);
-}
-
-}  // namespace
 
 Slot::Slot(Fd socket, uint32_t number, std::string node_name)
     : socket_(std::move(socket)), number_(number), node_name_(std::move(node_name)) {}
@@ -61,15 +38,7 @@ size_t Slot::flush() {
   if (flushed_ >= outbox_.size() / 2) {
     outbox_.erase(outbox_.begin(), outbox_.begin() + static_cast<ptrdiff_t>(std::exchange(flushed_, 0)));
   }
-  may_have_unread_ |= total != 0;
   return total;
-}
-
-size_t Slot::count_unread() {
-  static const size_t bytes_per_packet = measure_bytes_per_packet();
-  const size_t count = may_have_unread_ ? unread_bytes(fd()) / bytes_per_packet : 0;
-  may_have_unread_ = count != 0;
-  return count;
 }
 
 void Slot::receive() {

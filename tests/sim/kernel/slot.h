@@ -46,8 +46,6 @@ class Slot {
   // Hands ibsim as many queued packets as it has room for, and returns their number.
   size_t flush();
   bool has_unsent() const { return !outbox_.empty(); }
-  // How many flushed packets ibsim has yet to read.
-  size_t count_unread();
 
   // Moves all that ibsim has written to the inbox. ibsim spins, serving nobody, while our socket is full.
   void receive();
@@ -63,7 +61,6 @@ class Slot {
   std::string node_name_;
   std::vector<Packet> outbox_;
   size_t flushed_ = 0;
-  bool may_have_unread_ = false;
   std::vector<Packet> inbox_;
   std::array<Packet, kBatch> arrivals_{};
   std::array<iovec, kBatch> buffers_{};

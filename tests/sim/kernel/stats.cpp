@@ -5,6 +5,8 @@
 namespace sim {
 namespace {
 
+using namespace std::chrono_literals;
+
 std::string quoted(const std::string& text) {
   std::string result = "\"";
   for (const unsigned char c : text) {
@@ -48,7 +50,8 @@ std::string Stats::json() const {
                                       {"unowned_requests", unowned_requests},
                                       {"overflows", overflows},
                                       {"probes", probes}});
-  return "{\"sent\": [" + rows + "],\n \"totals\": {" + totals + "}}\n";
+  const std::string times = members({{"last_packet_ns", last_packet_out.time_since_epoch() / 1ns}});
+  return "{\"sent\": [" + rows + "],\n \"totals\": {" + totals + "},\n " + times + "}\n";
 }
 
 }  // namespace sim

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "common/mad.h"
+#include "kernel/clock.h"
 
 namespace sim {
 
@@ -28,6 +29,7 @@ struct Stats {
   uint64_t unowned_requests = 0;
   uint64_t overflows = 0;
   uint64_t probes = 0;
+  Time last_packet_out;
 
   std::string json() const;
 };

@@ -6,6 +6,7 @@ namespace sim {
 namespace {
 
 constexpr size_t kMaxUnread = 200'000;  // As in Linux.
+constexpr uint32_t kSmallestBatch = 4;
 
 }  // namespace
 
@@ -21,9 +22,10 @@ bool UmadFile::deliver(UmadHeader header, ByteView message) {
 void UmadFile::publish() {
   for (; !backlog_.empty() && has_room(); backlog_.pop_front()) append() = backlog_.front();
   memory_->has_backlog = !backlog_.empty();
-  if (unpublished_ != 0 && memory_->received.publish(std::exchange(unpublished_, 0))) {
-    send(fd(), "", 1, MSG_NOSIGNAL);
-  }
+  const uint32_t count = std::exchange(unpublished_, 0);
+  const bool wakes_program = count != 0 && memory_->received.publish(count);
+  has_new_batch_ = wakes_program && count >= kSmallestBatch;
+  if (wakes_program) send(fd(), "", 1, MSG_NOSIGNAL);
 }
 
 Bytes UmadFile::take_long_message() {
@@ -33,9 +35,10 @@ Bytes UmadFile::take_long_message() {
   return message;
 }
 
-// The flag is set before the rings are read, and the program does the reverse: one of us sees the other.
-bool UmadFile::prepare_to_sleep() {
-  memory_->daemon_asleep = true;
+// The state is set before the rings are read, and the program does the reverse: one of us sees the other.
+bool UmadFile::prepare_to_sleep(DaemonState state) {
+  memory_->daemon = state;
+  if (state == DaemonState::kAwaitsBatch && memory_->received.size() == 0) return false;
   return memory_->sent.size() == 0 && (backlog_.empty() || !has_room());
 }
 

@@ -21,8 +21,10 @@ class UmadFile {
   Bytes take_long_message();
 
   // Asks the program to wake us when there is work. False if there is some already.
-  bool prepare_to_sleep();
-  void stay_awake() { memory_->daemon_asleep = false; }
+  bool prepare_to_sleep(DaemonState state);
+  // If the last publish() woke the program for many MADs, and it has yet to read them all.
+  bool is_reading_batch() const { return has_new_batch_ && memory_->received.size() != 0; }
+  void stay_awake() { memory_->daemon = DaemonState::kAwake; }
   // Takes the bytes by which the program woke us. False once it has closed the fd.
   bool read_wakeups();
 
@@ -33,6 +35,7 @@ class UmadFile {
   MappedPortMemory memory_;
   Fd socket_;
   uint32_t unpublished_ = 0;
+  bool has_new_batch_ = false;
   std::deque<Record> backlog_;
   std::deque<Bytes> long_messages_;
 };

@@ -8,6 +8,12 @@
 #include "common/caller.h"
 
 namespace sim {
+namespace {
+
+// Enough to keep ibsim at work while the program reads the rest of its batch.
+constexpr uint32_t kSendsWorthWaking = 8;
+
+}  // namespace
 
 Port::Port(Attachment attachment) : daemon_(std::move(attachment.daemon)), device_(attachment.device) {
   const Fd file(checked(memfd_create("umad", MFD_CLOEXEC), "memfd_create"));
@@ -45,7 +51,8 @@ int Port::write(ByteView umad) {
   }
   memory_->sent.append() = record;
   memory_->sent.publish(1);
-  wake_daemon();
+  const bool will_send_more = memory_->daemon == DaemonState::kAwaitsBatch && has_mad();
+  if (!will_send_more || memory_->sent.size() >= kSendsWorthWaking) wake_daemon();
   return daemon_gone_ ? EIO : 0;
 }
 
@@ -61,6 +68,10 @@ int Port::read(std::span<uint8_t> umad) {
   if (length > first_part) std::ranges::copy(call_daemon(Call::kFetch), umad.begin() + sizeof(UmadHeader));
   pop_received();
   return 0;
+}
+
+void Port::end_batch() {
+  if (memory_->daemon == DaemonState::kAwaitsBatch) wake_daemon();
 }
 
 bool Port::is_valid(const Record& record) const {
@@ -81,7 +92,8 @@ Bytes Port::call_daemon(Call what, ByteView body) {
 }
 
 void Port::wake_daemon() {
-  if (!memory_->daemon_asleep || !memory_->daemon_asleep.exchange(false)) return;
+  using enum DaemonState;
+  if (memory_->daemon == kAwake || memory_->daemon.exchange(kAwake) == kAwake) return;
   if (send(fd(), "", 1, MSG_NOSIGNAL) < 0 && errno != EAGAIN) daemon_gone_ = true;
 }
 
@@ -98,6 +110,7 @@ void Port::pop_received() {
 }
 
 int Port::why_empty() {
+  end_batch();
   // Every batch of reads ends with one that finds nothing, and that one is not worth a system call.
   if (!std::exchange(just_read_, false)) {
     pollfd hung_up{fd(), 0};

@@ -25,6 +25,8 @@ class Port {
   // As write() and read() on the device: they take a UmadHeader and a MAD, and return 0 or an errno.
   int write(ByteView umad);
   int read(std::span<uint8_t> umad);
+  // For when the program has read all, and is about to wait.
+  void end_batch();
 
  private:
   enum class AgentKind : uint8_t { kNone, kPlain, kRmpp };

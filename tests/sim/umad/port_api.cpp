@@ -52,6 +52,7 @@ int register_agent(int fd, const Registration& registration) {
 int read_when_ready(int fd, std::span<uint8_t> umad, int timeout_ms, int& length) {
   const auto port = open_ports().at(fd);
   if (timeout_ms != 0 && !port->has_mad()) {
+    port->end_batch();
     if (const int result = umad_poll(fd, timeout_ms); result < 0) {
       if (result == -ETIMEDOUT) errno = ETIMEDOUT;
       return result;
