@@ -3,15 +3,23 @@ weft_library(weft_routing
     balancer.cpp
     cabling.cpp
     candidates.cpp
+    column.cpp
     destinations.cpp
+    detours.cpp
     first_pass.cpp
+    growth.cpp
+    history.cpp
     home_paths.cpp
+    leveller.cpp
     levels.cpp
     mesh.cpp
     network.cpp
     places.cpp
     ranking.cpp
     refiner.cpp
+    repair.cpp
+    reranking.cpp
+    restorer.cpp
     router.cpp
     routing.cpp
     slab_view.cpp

@@ -25,7 +25,8 @@ SwitchId Cabling::find(Guid guid) const {
 }
 
 bool Cabling::awaits_activation() const {
-  return std::ranges::any_of(reserves_, [this](End end) { return !wire(end).avoid && !wire(end).active; });
+  return std::ranges::any_of(
+      reserves_, [this](End end) { return wire(end).usable && !wire(end).avoid && !wire(end).active; });
 }
 
 SwitchId Cabling::enrol(Guid guid) {
@@ -91,13 +92,15 @@ void Cabling::plug(End near, const Trunk& trunk, Epoch now) {
   for (const End end : {near, far}) {
     Wire& wire = at(end);
     wire.plugged = true;
+    if (wire.mbps != trunk.mbps) wire.retimed_at = now;
     wire.mbps = trunk.mbps;
     wire.active = trunk.active;
     wire.avoid = trunk.avoid;
     wire.been_active |= trunk.active;
     rewired_.insert(end.node);
   }
-  if (near.node != far.node && (trunk.avoid || !old.serving)) reserves_.insert(std::min(near, far));
+  const bool undecided = trunk.avoid || !old.serving || old.mbps != old.served_mbps;
+  if (near.node != far.node && undecided) reserves_.insert(std::min(near, far));
 }
 
 void Cabling::unplug(End near, Epoch now) {
@@ -115,7 +118,6 @@ void Cabling::set_usable(End near, bool usable, Epoch now) {
   for (const End end : {near, at(near).far}) {
     Wire& wire = at(end);
     wire.usable = usable;
-    if (usable) wire.usable_at = now;
     if (wire.serving) wire.lost_at = now;
     wire.serving = false;
     rewired_.insert(end.node);
@@ -158,21 +160,30 @@ std::set<End> Cabling::needed_reserves() const {
   return needed;
 }
 
+void Cabling::prune_reserves() {
+  std::erase_if(reserves_, [this](End end) {
+    const Wire& cable = wire(end);
+    return cable.serving && !cable.avoid && cable.mbps == cable.served_mbps;
+  });
+}
+
 Cabling::Review Cabling::review(Epoch now) {
   Review review;
   const std::set<End> needed = needed_reserves();
   for (const End near : reserves_) {
     set_usable(near, needed.contains(near), now);
-    if (!at(near).usable || !at(near).active || at(near).serving) continue;
+    const Wire& cable = at(near);
+    const bool retimed = cable.mbps != cable.served_mbps;
+    if (!cable.usable || !cable.active || (cable.serving && !retimed)) continue;
+    review.opened.push_back({near, cable.lost_at, cable.serving, retimed});
     for (const End end : {near, at(near).far}) {
       Wire& wire = at(end);
-      review.opened.emplace_back(end, wire);
-      wire.serving = wire.has_served = true;
+      wire.serving = true;
+      wire.served_mbps = wire.mbps;
       wire.planned_mbps = std::max(wire.planned_mbps, wire.mbps);
     }
   }
-  std::erase_if(reserves_, [this](End end) { return wire(end).serving && !wire(end).avoid; });
-  std::ranges::sort(review.opened, {}, [](const auto& opened) { return opened.first; });
+  prune_reserves();
   review.nodes.assign(rewired_.begin(), rewired_.end());
   rewired_.clear();
   return review;
@@ -199,11 +210,11 @@ std::vector<SwitchId> Cabling::start_afresh(bool cold) {
         continue;
       }
       wire.far.node = renumbered[wire.far.node];
-      wire.seen_at = wire.lost_at = wire.usable_at = 0;
+      wire.seen_at = wire.lost_at = wire.retimed_at = 0;
       const bool good = wire.far.node != id && !wire.avoid;
       wire.serving = good && (cold || wire.active || (wire.serving && !wire.been_active));
-      wire.usable = wire.has_served = wire.serving;
-      wire.planned_mbps = wire.mbps;
+      wire.usable = wire.serving;
+      wire.planned_mbps = wire.served_mbps = wire.mbps;
       if (!wire.serving && id < wire.far.node) reserves_.insert({id, static_cast<Port>(port)});
     }
   }
@@ -213,10 +224,10 @@ std::vector<SwitchId> Cabling::start_afresh(bool cold) {
     if (cold && std::exchange(at(end).active, false)) hidden.push_back(end);
   }
   for (const End near : needed_reserves()) {
-    for (const End end : {near, at(near).far}) at(end).usable = at(end).serving = at(end).has_served = true;
+    for (const End end : {near, at(near).far}) at(end).usable = at(end).serving = true;
   }
   for (const End end : hidden) at(end).active = true;
-  std::erase_if(reserves_, [this](End end) { return wire(end).serving && !wire(end).avoid; });
+  prune_reserves();
   return renumbered;
 }
 

@@ -26,12 +26,13 @@ struct End {
 struct Wire {
   End far;
   std::uint32_t mbps = 0;
-  /// The speed for which routes were first laid on it.
+  /// The highest and the latest speed at which it has served.
   std::uint32_t planned_mbps = 0;
-  /// When this cable was first seen, when it last stopped being usable, and when it last became so.
+  std::uint32_t served_mbps = 0;
+  /// When this cable was first seen, last stopped serving, and last changed its speed.
   Epoch seen_at = 0;
   Epoch lost_at = 0;
-  Epoch usable_at = 0;
+  Epoch retimed_at = 0;
   bool plugged = false;
   bool active = false;
   bool avoid = false;
@@ -40,8 +41,6 @@ struct Wire {
   bool usable = false;
   /// It has been usable and active, or was part of a full routing, and has been usable ever since.
   bool serving = false;
-  /// It has served at some time since the last full routing.
-  bool has_served = false;
 };
 
 /// The switches and cables as they were reported, and the choice of the cables that routes may use.
@@ -55,12 +54,20 @@ class Cabling {
     std::vector<Wire> wires;
   };
 
+  /// A cable that begins to serve, or serves at another speed.
+  struct Opening {
+    End end;
+    /// 0 if it has never been lost, as for a new one.
+    Epoch lost_at = 0;
+    bool was_serving = false;
+    bool retimed = false;
+  };
+
   /// What a repair has to follow up. All lists are sorted.
   struct Review {
     /// Switches with a wire that may have changed.
     std::vector<SwitchId> nodes;
-    /// Both ends of the cables that begin to serve, as they were just before.
-    std::vector<std::pair<End, Wire>> opened;
+    std::vector<Opening> opened;
   };
 
   /// Returns the switches whose spec changed, came or went. A trunk counts only if both ends report it.
@@ -81,7 +88,7 @@ class Cabling {
   [[nodiscard]] bool present(SwitchId id) const { return nodes_[id].spec != nullptr; }
   /// kNoSwitch if it is unknown or away.
   [[nodiscard]] SwitchId find(Guid guid) const;
-  /// Some good cable is about to come into service.
+  /// Routes may lie on some good cable that has yet to become active.
   [[nodiscard]] bool awaits_activation() const;
 
  private:
@@ -91,11 +98,12 @@ class Cabling {
   void plug(End end, const Trunk& trunk, Epoch now);
   void unplug(End end, Epoch now);
   [[nodiscard]] std::set<End> needed_reserves() const;
+  void prune_reserves();
   void set_usable(End end, bool usable, Epoch now);
 
   std::vector<Node> nodes_;
   std::unordered_map<Guid, SwitchId> ids_;
-  /// The lower ends of the cables that are to be avoided or do not serve yet.
+  /// The lower ends of the cables that are to be avoided, or do not serve yet at the speed that they have.
   std::set<End> reserves_;
   std::set<SwitchId> rewired_;
 };

@@ -26,6 +26,8 @@ void Network::follow(const Cabling& cabling, SwitchId id) {
   for (std::size_t port = 0; port < wires.size(); ++port) {
     const Wire& wire = wires[port];
     Link& link = nodes[id].links[port];
+    link_count -= link.usable();
+    link_count += wire.usable;
     if (!keeps(cabling, {id, static_cast<Port>(port)})) link = {.homes = link.homes};
     if (!wire.usable) continue;
     link.peer = wire.far.node;
@@ -35,8 +37,12 @@ void Network::follow(const Cabling& cabling, SwitchId id) {
     if (!weigh_speeds) continue;
     if (full_mbps == 0) full_mbps = wire.mbps;
     link.weight = weight_of(wire.mbps, full_mbps);
-    if (wire.mbps < wire.planned_mbps) link.unfit_until = std::numeric_limits<Epoch>::max();
+    if (wire.mbps < wire.planned_mbps) link.unfit_until = wire.retimed_at;
   }
+}
+
+void Network::set_hosts(SwitchId id, std::uint32_t count) {
+  host_count = host_count + count - std::exchange(nodes[id].hosts, count);
 }
 
 std::uint64_t Network::max_load() const {

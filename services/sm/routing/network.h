@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "sm/routing/cabling.h"
@@ -38,6 +39,7 @@ struct Network {
 
   /// Copies the usable cables of a switch. A link that stays keeps its load.
   void follow(const Cabling& cabling, SwitchId id);
+  void set_hosts(SwitchId id, std::uint32_t count);
   /// Whether the link is usable and stays so when it follows the cabling.
   [[nodiscard]] bool keeps(const Cabling& cabling, End end) const;
 
@@ -46,12 +48,15 @@ struct Network {
     const auto& links = nodes[node].links;
     return port < links.size() && links[port].usable() ? &links[port] : nullptr;
   }
+  Link* link(SwitchId node, Port port) { return const_cast<Link*>(std::as_const(*this).link(node, port)); }
   [[nodiscard]] bool inward(SwitchId from, SwitchId to) const { return ranks[to] < ranks[from]; }
   [[nodiscard]] std::uint64_t max_load() const;
 
   std::vector<Node> nodes;
-  /// Unique. Every present switch but the lowest has a link to a lower one.
+  /// Unique. Rank 0 is present, and every other present switch has a link to a lower one.
   std::vector<std::uint32_t> ranks;
+  std::size_t host_count = 0;
+  std::size_t link_count = 0;
   bool weigh_speeds = false;
   /// The speed that has kUnitWeight.
   std::uint32_t full_mbps = 0;

@@ -1,16 +1,40 @@
 #include "sm/routing/router.h"
 
-#include "sm/routing/routing.h"
+#include <algorithm>
+
+#include "sm/routing/growth.h"
+#include "sm/routing/repair.h"
 #include "sm/routing/verifier.h"
 
 namespace weft::routing {
+namespace {
+
+/// More switches come or go than stay, so that the old tables are no longer worth keeping.
+bool is_upheaval(const Routing& routing, std::span<const SwitchId> changed) {
+  constexpr std::size_t kAlwaysRepaired = 8;
+  const auto& nodes = routing.network.nodes;
+  std::size_t joined = 0;
+  std::size_t left = 0;
+  for (const SwitchId id : changed) {
+    joined += id >= nodes.size() || !nodes[id].present;
+    left += !routing.cabling.present(id);
+  }
+  if (joined + left <= kAlwaysRepaired) return false;
+  const auto before = static_cast<std::size_t>(std::ranges::count(nodes, true, &Network::Node::present));
+  return joined + left > before - left;
+}
+
+}  // namespace
 
 struct Router::State {
   void forget_lids();
+  Outcome route_all(bool cold);
+  Outcome mend(std::span<const SwitchId> changed, std::span<const Places::Move> moves);
 
   Options options;
   Routing routing;
   Verifier verifier;
+  Growth growth;
   bool rejected = false;
 };
 
@@ -29,6 +53,31 @@ void Router::State::forget_lids() {
   verifier.apply(everything);
 }
 
+Outcome Router::State::route_all(bool cold) {
+  route_afresh(routing, options, cold);
+  growth = Growth(routing.network);
+  return {.rejection = verifier.check_all(routing.table, routing.network.ranks),
+          .afresh = true,
+          .reranked = true};
+}
+
+Outcome Router::State::mend(std::span<const SwitchId> changed, std::span<const Places::Move> moves) {
+  const Repaired repaired = repair(routing, changed, moves, options.threads);
+  Table& table = routing.table;
+  Outcome outcome{.rejection = verifier.check_changes(table, routing.network.ranks),
+                  .reranked = repaired.reranked};
+  for (const auto& [row, index] : table.changed_blocks()) {
+    if (routing.cabling.present(row) && !std::ranges::binary_search(repaired.joined, row))
+      outcome.changed.push_back({table.rows()[row], index});
+  }
+  for (const SwitchId row : repaired.joined) {
+    for (std::size_t index = 0; index < table.block_count(); ++index)
+      outcome.changed.push_back({table.rows()[row], static_cast<std::uint16_t>(index)});
+  }
+  table.commit();
+  return outcome;
+}
+
 Router::Router(Options options)
     : state_(std::make_unique<State>(State{.options = options, .verifier = Verifier(options.threads)})) {}
 Router::Router(Router&&) noexcept = default;
@@ -39,14 +88,14 @@ Outcome Router::update(const Changes& changes, Strategy strategy) {
   Routing& routing = state_->routing;
   const bool first = routing.cabling.size() == 0;
   state_->verifier.apply(changes);
-  const std::vector<SwitchId> changed = routing.cabling.apply(changes, 0);
-  if (!first && !state_->rejected && changed.empty() && strategy == Strategy::kRepair) return {};
-  routing.places.apply(routing.cabling, changed);
+  const std::vector<SwitchId> changed = routing.cabling.apply(changes, ++routing.epoch);
+  const std::vector<Places::Move> moves = routing.places.apply(routing.cabling, changed);
   if (state_->rejected) state_->forget_lids();
-  route_afresh(routing, state_->options, true);
-  const std::string rejection = state_->verifier.check_all(routing.table, routing.network.ranks);
-  state_->rejected = !rejection.empty();
-  return {.rejection = rejection, .afresh = true, .reranked = true};
+  const bool afresh =
+      first || state_->rejected || strategy == Strategy::kAfresh || is_upheaval(routing, changed);
+  Outcome outcome = afresh ? state_->route_all(first) : state_->mend(changed, moves);
+  state_->rejected = !outcome.rejection.empty();
+  return outcome;
 }
 
 Lid Router::top() const { return routing().table.top(); }
@@ -72,7 +121,9 @@ std::optional<PortNum> Router::inward_port(Guid switch_guid) const {
   return best;
 }
 
-bool Router::outgrown() const { return false; }
+bool Router::outgrown() const {
+  return options().auto_rebalance && state_->growth.outgrown(routing().network);
+}
 std::uint64_t Router::max_link_load() const { return routing().network.max_load(); }
 const Options& Router::options() const { return state_->options; }
 const Routing& Router::routing() const { return state_->routing; }

@@ -33,7 +33,7 @@ struct Outcome {
   bool afresh = false;
   /// Some cable changed its direction in the rank order.
   bool reranked = false;
-  /// After a repair, the blocks that changed.
+  /// After a repair, the blocks that changed, and all blocks of a switch that has joined.
   std::vector<BlockRef> changed;
 };
 
@@ -70,7 +70,7 @@ class Router {
   ~Router();
 
   /// Takes in the changes, routes, and has the result verified. The first update routes afresh, and so
-  /// does the one after a rejection.
+  /// do the one after a rejection and one in which more switches come or go than stay.
   Outcome update(const Changes& changes, Strategy strategy);
 
   /// The highest LID that has, or has had, a route. It never falls.

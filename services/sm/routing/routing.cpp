@@ -17,7 +17,7 @@ Network build_network(const Cabling& cabling, const Places& places, bool weigh_s
   }
   for (SwitchId id = 0; id < cabling.size(); ++id) {
     network.follow(cabling, id);
-    network.nodes[id].hosts = places.hosts_at(id);
+    network.set_hosts(id, places.hosts_at(id));
   }
   return network;
 }
@@ -25,7 +25,9 @@ Network build_network(const Cabling& cabling, const Places& places, bool weigh_s
 }  // namespace
 
 void route_afresh(Routing& routing, const Options& options, bool cold) {
-  auto& [cabling, places, network, table] = routing;
+  auto& [cabling, places, network, table, history, epoch] = routing;
+  history = {};
+  epoch = 0;
   places.renumber(cabling.start_afresh(cold));
   const Lid top = table.top();
   table = {};

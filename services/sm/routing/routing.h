@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sm/routing/cabling.h"
+#include "sm/routing/history.h"
 #include "sm/routing/network.h"
 #include "sm/routing/places.h"
 #include "sm/routing/router.h"
@@ -14,6 +15,8 @@ struct Routing {
   Places places;
   Network network;
   Table table;
+  History history;
+  Epoch epoch = 0;
 };
 
 /// Makes the network and the table from the cabling and the places alone; the top LID does not fall.

@@ -48,9 +48,10 @@ class Table {
   void raise_top(Lid lid);
   [[nodiscard]] std::size_t block_count() const { return columns_.empty() ? 0 : fabric::block_of(top()) + 1; }
 
+  [[nodiscard]] bool has(Lid lid) const { return raw(lid) < columns_.size() && columns_[raw(lid)]; }
   /// All kNoRoute for a LID that has no column. The first edit of the LID after a commit moves it.
   [[nodiscard]] const Port* column(Lid lid) const {
-    return raw(lid) < columns_.size() && columns_[raw(lid)] ? columns_[raw(lid)]->data() : blank_.data();
+    return has(lid) ? columns_[raw(lid)]->data() : blank_.data();
   }
   [[nodiscard]] Slab slab(std::size_t index) const;
 

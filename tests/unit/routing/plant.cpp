@@ -1,6 +1,7 @@
 #include "routing/plant.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <string>
 #include <utility>
 
@@ -121,6 +122,11 @@ void mend_something(Plant& plant, Random& random) {
 }
 
 }  // namespace
+
+unsigned seeds(unsigned usual) {
+  const char* factor = std::getenv("WEFT_SEED_FACTOR");
+  return factor ? usual * static_cast<unsigned>(std::stoul(factor)) : usual;
+}
 
 std::size_t Plant::add_switch() {
   switches.push_back({.guid = Guid{0x1000 + switches.size()}});
@@ -270,6 +276,11 @@ void disturb(Plant& plant, Random& random) {
   } else {
     extend(plant, random);
   }
+}
+
+void stir(Plant& plant, Random& random) {
+  for (Plant::Cable& cable : plant.cables) cable.active |= cable.plugged && pick(random, 2) == 0;
+  for (std::size_t changes = pick(random, 4); changes > 0; --changes) disturb(plant, random);
 }
 
 }  // namespace weft::routing::test

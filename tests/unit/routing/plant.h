@@ -16,6 +16,9 @@ using Specs = std::map<Guid, SwitchSpec>;
 /// A number below `count`, the same with every standard library.
 inline std::size_t pick(Random& random, std::size_t count) { return random() % count; }
 
+/// How many seeds a property test tries: its `usual` number, times WEFT_SEED_FACTOR if that is set.
+unsigned seeds(unsigned usual);
+
 /// A fabric that a test edits directly, and that reports itself as the subnet manager would.
 struct Plant {
   struct Switch {
@@ -74,5 +77,7 @@ Plant any_plant(Random& random);
 
 /// Makes one random change, of any kind that a fabric sees. A cable that comes is not active yet.
 void disturb(Plant& plant, Random& random);
+/// Activates some cables, and makes up to three changes.
+void stir(Plant& plant, Random& random);
 
 }  // namespace weft::routing::test

@@ -21,6 +21,16 @@ void settle_unreliably(Rig& rig, Random& random) {
   CHECK(rig.planner.unfinished().empty());
 }
 
+/// As the subnet manager does, it activates a cable only when the tables are in place: entries from
+/// before it came may name its ports.
+void stir_as_managed(Rig& rig, Random& random) {
+  if (pick(random, 2) == 0) {
+    settle_unreliably(rig, random);
+    for (Plant::Cable& cable : rig.plant.cables) cable.active |= cable.plugged && pick(random, 4) != 0;
+  }
+  for (std::size_t changes = 1 + pick(random, 3); changes > 0; --changes) disturb(rig.plant, random);
+}
+
 /// Sound tables for the same fabric under other ranks, as another subnet manager might leave them.
 Tables foreign_tables(Plant plant, Random& random) {
   const std::vector<Plant::Switch> own = plant.switches;
@@ -72,6 +82,55 @@ TEST_CASE("another manager's tables are replaced without a loop at any step") {
     settle_unreliably(rig, random);
   }
   CHECK(drained > 50);
+}
+
+TEST_CASE("no write makes a loop, whatever changes in mid-repair and whichever writes are lost") {
+  int drains = 0;
+  for (unsigned seed = 0; seed < seeds(120); ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    Rig rig(any_plant(random));
+    rig.update();
+    rig.settle();
+    for (int step = 0; step < 15; ++step) {
+      CAPTURE(step);
+      stir_as_managed(rig, random);
+      REQUIRE(rig.update(pick(random, 10) == 0 ? Strategy::kAfresh : Strategy::kRepair).rejection == "");
+      REQUIRE(find_loop(rig.plant.reported, {&rig.held()}) == "");
+      for (std::size_t waves = pick(random, 5); waves > 0; --waves) {
+        const Wave wave = rig.plan(pick(random, 4) == 0 ? 5 : 8192);
+        drains += wave.drain;
+        REQUIRE(rig.find_loop_during(wave) == "");
+        rig.write_unreliably(wave, random);
+      }
+    }
+    settle_unreliably(rig, random);
+  }
+  CHECK(drains > 20);
+}
+
+TEST_CASE("a cable that goes or returns interrupts no working route, unless the ranks change") {
+  for (unsigned seed = 0; seed < seeds(60); ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    Rig rig(seed % 2 == 0 ? three_level_tree(6, 3) : torus(4, 4, 2));
+    rig.update();
+    rig.settle();
+    Plant::Cable& cable = rig.plant.cables[pick(random, rig.plant.cables.size())];
+    for (const bool plugged : {false, true}) {
+      cable.plugged = plugged;
+      const bool reranked = rig.update().reranked;
+      for (Wave wave = rig.plan(); !wave.writes.empty(); wave = rig.plan()) {
+        std::shuffle(wave.writes.begin(), wave.writes.end(), random);
+        for (const BlockWrite& write : wave.writes) {
+          const Tables before = rig.held();
+          rig.write({.writes = {write}});
+          if (!reranked) REQUIRE(compare_routes(rig.plant.reported, before, rig.held()).stranded == 0);
+        }
+      }
+      REQUIRE(rig.held() == rig.wanted());
+    }
+  }
 }
 
 TEST_CASE("writing the same blocks without the planner's order does make loops") {
