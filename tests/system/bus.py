@@ -29,6 +29,7 @@ class Subscriber:
     def __init__(self, port, pattern="weft.v1.>"):
         self.messages = []
         self._pings = self._pongs = 0
+        self._arrival = threading.Condition()
         self._sending = threading.Lock()
         self._socket = wait_for(lambda: _try_connect(port), "nats-server to listen")
         self._reader = threading.Thread(target=self._read, daemon=True)
@@ -60,6 +61,11 @@ class Subscriber:
         """The first event of that type that matches, whether it has come already or not."""
         return wait_for(lambda: next(filter(matches, self.events(kind)), None), f"an event {kind}")
 
+    def await_more_than(self, count, seconds):
+        """Returns the moment that there are more messages than that, or else after `seconds`."""
+        with self._arrival:
+            self._arrival.wait_for(lambda: len(self.messages) > count, seconds)
+
     def _send(self, data):
         with self._sending:
             self._socket.sendall(data)
@@ -70,6 +76,8 @@ class Subscriber:
                 match line.split():
                     case [b"MSG", subject, *_, size]:
                         self.messages.append(Message(subject.decode(), stream.read(int(size) + 2)[:-2]))
+                        with self._arrival:
+                            self._arrival.notify_all()
                     case [b"PING"]:
                         self._send(b"PONG\r\n")
                     case [b"PONG"]:

@@ -17,6 +17,8 @@ from weft import Weft, paused
 
 LOG_LINES_SHOWN = 80
 
+pytest.register_assert_rewrite("checks")
+
 # Debian puts ibsim and the diagnostics there, off an ordinary user's path.
 os.environ["PATH"] += ":/usr/sbin"
 
