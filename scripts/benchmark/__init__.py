@@ -1,0 +1,1 @@
+"""Measures weft beside OpenSM on simulated fat-trees. scripts/bench starts it."""

@@ -1,0 +1,37 @@
+"""The fabrics that are measured, and the parts of them that fail."""
+
+from dataclasses import dataclass
+
+from fabric_gen import Fabric, three_level_tree
+
+
+@dataclass(frozen=True)
+class FatTree:
+    """Three levels. The manager runs on h0, under leaf0."""
+
+    radix: int
+    pods: int
+
+    def build(self) -> Fabric:
+        return three_level_tree(self.radix, self.pods)
+
+    @property
+    def half(self) -> int:
+        return self.radix // 2
+
+    @property
+    def hosts(self) -> int:
+        return self.pods * self.half**2
+
+    @property
+    def switches(self) -> int:
+        return self.pods * self.radix + self.half**2
+
+    @property
+    def failing_host(self) -> str:
+        return f"h{self.hosts // 2}"
+
+    @property
+    def failing_uplink(self) -> tuple[str, int]:
+        """A leaf and its port, in the pod next to the manager's."""
+        return f"leaf{self.half + 1}", self.half + 2

@@ -1,0 +1,58 @@
+"""What a trial yields."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import median_low
+
+from benchmark.fat_tree import FatTree
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    packets: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    cold_start: Cost
+    ibsim_seconds: float  # CPU time during the cold start.
+    shim_seconds: float
+    host_goes: Cost
+    host_returns: Cost
+    healing: Cost
+    peak_mib: float
+
+
+Trials = dict[str, list[Trial]]  # By manager.
+Results = dict[FatTree, Trials]
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    read: Callable[[Trial], float]
+    is_cost: bool = True  # Less is better, so a ratio means something.
+    is_plotted: bool = True
+
+    def median(self, trials: list[Trial]) -> float:
+        return median_low(map(self.read, trials))
+
+
+def _share(title: str, busy_seconds: Callable[[Trial], float]) -> Figure:
+    return Figure(
+        title, lambda t: 100 * busy_seconds(t) / t.cold_start.seconds, is_cost=False, is_plotted=False
+    )
+
+
+FIGURES = (
+    Figure("Cold start, s", lambda t: t.cold_start.seconds),
+    Figure("Cold start, packets", lambda t: t.cold_start.packets),
+    _share("Cold start, ibsim busy, %", lambda t: t.ibsim_seconds),
+    _share("Cold start, shim busy, %", lambda t: t.shim_seconds),
+    Figure("Uplink cut, ms", lambda t: 1000 * t.healing.seconds),
+    Figure("Uplink cut, packets", lambda t: t.healing.packets),
+    Figure("Host goes, packets", lambda t: t.host_goes.packets, is_plotted=False),
+    Figure("Host returns, packets", lambda t: t.host_returns.packets),
+    Figure("Peak memory, MiB", lambda t: t.peak_mib),
+)

@@ -1,0 +1,73 @@
+"""The flags of scripts/bench."""
+
+import argparse
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from simulator import BUILD_DIR
+
+from benchmark.fat_tree import FatTree
+from fabric_gen import MAX_NODES, positive
+
+DEFAULT_SIZES = ("8", "16", "24", "36")
+
+
+@dataclass(frozen=True)
+class Options:
+    sizes: list[FatTree]
+    repeats: int
+    plot: Path
+    check_flags: bool
+
+
+def _size(text: str) -> FatTree:
+    match = re.fullmatch(r"([0-9]+)(?:[xX]([0-9]+))?", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither RADIX nor RADIXxPODS, as in 24 or 64x32")
+    tree = FatTree(radix=int(match[1]), pods=int(match[2] or match[1]))
+    if tree.radix < 4 or tree.radix % 2 or not 2 <= tree.pods <= tree.radix:
+        raise argparse.ArgumentTypeError(f"{text}: RADIX must be even and at least 4, and PODS 2 to RADIX")
+    if tree.hosts + tree.switches > MAX_NODES:
+        raise argparse.ArgumentTypeError(f"{text}: a subnet has LIDs for only {MAX_NODES:,} nodes")
+    return tree
+
+
+def _plot_file(text: str) -> Path:
+    path = Path(text)
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a file in a folder that you can write to")
+    return path
+
+
+def parse_options() -> Options:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        description="Installs missing packages, builds weft, and runs it and OpenSM in turn on simulated "
+        "three-level fat-trees. Prints a Markdown table and draws a plot. See docs/performance.md.",
+        allow_abbrev=False,
+    )
+    parser.add_argument(
+        "--sizes",
+        metavar="RADIX[xPODS]",
+        type=_size,
+        nargs="+",
+        default=[_size(text) for text in DEFAULT_SIZES],
+        help="the switches' radix, and the pods if fewer; 24 has 3,456 hosts, 64x32 has 32,768 "
+        f"(default: {' '.join(DEFAULT_SIZES)})",
+    )
+    parser.add_argument(
+        "--repeats", metavar="N", type=positive, default=3, help="runs for each median (default: 3)"
+    )
+    parser.add_argument(
+        "--plot",
+        metavar="FILE",
+        type=_plot_file,
+        help="the SVG file (default: bench.svg in the build folder)",
+    )
+    parser.add_argument("--no-build", action="store_true", help="install nothing and build nothing")
+    parser.add_argument("--check-flags", action="store_true", help=argparse.SUPPRESS)
+    flags = parser.parse_args()
+    sizes = sorted(set(flags.sizes), key=lambda tree: (tree.hosts, tree.radix))
+    return Options(sizes, flags.repeats, flags.plot or BUILD_DIR / "bench.svg", flags.check_flags)
