@@ -18,9 +18,9 @@ from simulator import FABRIC_GEN, Simulator, generate
     ],
 )
 def test_ibsim_loads_each_shape(shape: str, hosts: int, switches_by_cables: dict[int, int]) -> None:
-    with Simulator(generate(shape, "--speed", "4xEDR")) as routed:
-        ports = routed.run("ibnetdiscover", "-p", check=True).stdout.splitlines()
-        assert "h0 mlx5_0" in routed.run("smpquery", "-D", "nodedesc", "0").stdout
+    with Simulator(generate(shape, "--speed", "4xEDR")) as sim:
+        ports = sim.run("ibnetdiscover", "-p", check=True).stdout.splitlines()
+        assert "h0 mlx5_0" in sim.run("smpquery", "-D", "nodedesc", "0").stdout
     cabled = [line.split() for line in ports if " 4x EDR - " in line]
     assert sum(port[0] == "CA" for port in cabled) == hosts
     cables = Counter(port[3] for port in cabled if port[0] == "SW")

@@ -22,13 +22,13 @@ from shim.umad import PATIENCE_MS, OpenPort
 SIM_RATE = BUILD_DIR / "bin/sim-rate"
 
 
-def flood(routed: Simulator, host: str, window: int) -> AbstractContextManager[subprocess.Popen[str]]:
-    return started(routed, SIM_RATE, "2000000000", str(window), host=host)
+def flood(sim: Simulator, host: str, window: int) -> AbstractContextManager[subprocess.Popen[str]]:
+    return started(sim, SIM_RATE, "2000000000", str(window), host=host)
 
 
-def wait_for_traffic(routed: Simulator, host: str) -> None:
-    before = routed.stats().sent(host)
-    wait_for(lambda: routed.stats().sent(host) > before + 1000, f"{host} to send")
+def wait_for_traffic(sim: Simulator, host: str) -> None:
+    before = sim.stats().sent(host)
+    wait_for(lambda: sim.stats().sent(host) > before + 1000, f"{host} to send")
 
 
 def test_programs_with_any_window_share_the_fabric_and_lose_nothing(sim: Simulator) -> None:
