@@ -34,9 +34,7 @@ class Application {
       if (!node.info.plausible() || !listed_.emplace(node.info.node_guid(), &node).second) return false;
     }
     const bool has_home = update_.home == Place{} || will_have(update_.home);
-    return has_home && std::ranges::all_of(update_.nodes, [&](const NodeUpdate& node) {
-             return std::ranges::all_of(node.ports, [&](const PortUpdate& port) { return fits(node, port); });
-           });
+    return has_home && std::ranges::all_of(update_.nodes, [&](const NodeUpdate& node) { return fits(node); });
   }
 
   Changes run() && {
@@ -56,6 +54,15 @@ class Application {
     return !update_.complete && !removed_.contains(place.node) && topology_.find(place);
   }
 
+  [[nodiscard]] bool fits(const NodeUpdate& node) const {
+    std::bitset<256> mentioned;
+    for (const PortUpdate& port : node.ports) {
+      if (mentioned[raw(port.number)] || !fits(node, port)) return false;
+      mentioned.set(raw(port.number));
+    }
+    return true;
+  }
+
   [[nodiscard]] bool fits(const NodeUpdate& node, const PortUpdate& port) const {
     if (raw(port.number) > node.info.port_count()) return false;
     if (port.peer == Place{}) return true;
@@ -66,6 +73,7 @@ class Application {
       const auto& ports = found->second->ports;
       const auto far = std::ranges::find(ports, port.peer.port, &PortUpdate::number);
       if (far != ports.end()) return far->peer == self;
+      if (update_.complete || removed_.contains(port.peer.node)) return false;
     }
     const PortRef far = topology_.find(port.peer);
     return far && far.node->far_end(far.number) == self;
