@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
+#include <utility>
 
 namespace weft::fabric {
 
@@ -22,8 +23,8 @@ void Paths::cut(const Node& node, std::vector<Guid>& orphans) {
   });
 }
 
-/// Joins the candidates, and all that lies behind them, by shortest routes. False if some were too far.
-bool Paths::grow(std::span<const Guid> candidates) {
+/// Joins the candidates, and all that lies behind them, by shortest routes.
+void Paths::grow(std::span<const Guid> candidates) {
   std::set<std::tuple<unsigned, Place, Guid>> offers;
   const auto offer = [&](PortRef exit) {
     const Node* next = exit ? exit.port().peer : nullptr;
@@ -40,11 +41,11 @@ bool Paths::grow(std::span<const Guid> candidates) {
   while (!offers.empty()) {
     const auto [depth, from, guid] = offers.extract(offers.begin()).value();
     if (hops_.contains(guid)) continue;
-    if (depth > mad::kMaxHops) return false;
+    if (depth > mad::kMaxHops) return;
+    at_limit_ = at_limit_ || depth == mad::kMaxHops;
     hops_[guid] = {from, depth};
     for_each_port(*topology_.find(guid), offer);
   }
-  return true;
 }
 
 std::vector<Guid> Paths::mend(std::span<const Guid> touched) {
@@ -61,11 +62,13 @@ std::vector<Guid> Paths::mend(std::span<const Guid> touched) {
   }
   std::vector<Guid> candidates = orphans;
   candidates.insert(candidates.end(), touched.begin(), touched.end());
-  if (!grow(candidates)) {
-    // Routes that have outlived many changes may be longer than they need be.
-    for (const auto& entry : hops_) orphans.push_back(entry.first);
-    hops_.clear();
+  grow(candidates);
+  if (std::exchange(at_limit_, false)) {
+    // Routes that have outlived changes may be longer than they need be, and keep nodes out of reach.
+    const auto before = std::exchange(hops_, {});
     grow(std::array{topology_.home().node});
+    if (hops_ == before) return orphans;
+    for (const auto& entry : before) orphans.push_back(entry.first);
   }
   return orphans;
 }

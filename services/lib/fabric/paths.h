@@ -33,15 +33,19 @@ class Paths {
     /// Empty for the home node.
     Place from;
     unsigned depth = 0;
+
+    bool operator==(const Hop&) const = default;
   };
 
   [[nodiscard]] bool holds(const Node& node, const Hop& hop) const;
   [[nodiscard]] std::optional<Place> entry(PortRef port) const;
   void cut(const Node& node, std::vector<Guid>& orphans);
-  bool grow(std::span<const Guid> candidates);
+  void grow(std::span<const Guid> candidates);
 
   const Topology& topology_;
   std::unordered_map<Guid, Hop> hops_;
+  /// Some route is as long as a route can be.
+  bool at_limit_ = false;
 };
 
 }  // namespace weft::fabric
