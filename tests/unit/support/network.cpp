@@ -22,6 +22,18 @@ Lane lane_of(Class mgmt_class) {
   return mgmt_class == Class::kDirected || mgmt_class == Class::kLidRouted ? Lane::kManagement : Lane::kData;
 }
 
+/// Where `to` holds the key that `from` sends with. Only the default partition exists, and one of the two
+/// must be a full member of it.
+std::optional<std::uint16_t> pkey_index_at(const DevicePort& to, const DevicePort& from,
+                                           unsigned sent_index) {
+  const std::uint16_t sent = sent_index < from.pkeys.size() ? from.pkeys[sent_index] : 0;
+  const auto key = std::ranges::find_if(to.pkeys, [sent](std::uint16_t own) {
+    return (own & sent & 0x7fff) == 0x7fff && (own | sent) == mad::kDefaultPKey;
+  });
+  if (key == to.pkeys.end()) return std::nullopt;
+  return static_cast<std::uint16_t>(key - to.pkeys.begin());
+}
+
 mad::Mad make_trap(const DevicePort& issuer, std::uint64_t tid, unsigned number, bool description_changed) {
   mad::Mad trap{};
   mad::encode_header({.mgmt_class = Class::kLidRouted,
@@ -125,6 +137,11 @@ void Network::arrive(const Flight& flight) {
                           ? follow_path(*flight)
                           : forward(*flight->from, flight->to.lid, lane_of(header.mgmt_class));
   if (entry == nullptr || !entry->device->powered) return;
+  if (lane_of(header.mgmt_class) == Lane::kData &&
+      (flight->to.qkey != mad::kGeneralServicesQKey ||
+       !pkey_index_at(end_port_of(*entry), *flight->from, flight->to.pkey_index))) {
+    return;
+  }
   if (is_response(header.method)) {
     if (flight->fate.garble) {
       // The kernel matches a response by its header, so it is delivered however little follows.
@@ -209,6 +226,8 @@ void Network::answer(const Flight& flight, std::uint16_t status) {
   flight->bytes.resize(mad::kMadSize);
   mad::encode_header(header, flight->bytes);
   flight->from = &end_port_of(*flight->arrival.entry);
+  flight->to.pkey_index =
+      pkey_index_at(*flight->from, *flight->arrival.from, flight->to.pkey_index).value_or(0);
   flight->to.lid = std::exchange(flight->source, flight->from->lid);
   agenda_.after(kLatency + flight->fate.reply_delay, [this, flight] { arrive(flight); });
 }
@@ -217,16 +236,7 @@ bool Network::hand_over(const Packet& packet, DevicePort& to) {
   const Class mgmt_class{packet.bytes[1]};
   mad::Address from = packet.to;
   from.lid = mgmt_class == Class::kDirected ? kPermissiveLid : packet.source;
-  if (lane_of(mgmt_class) == Lane::kData) {
-    // The default partition is the only one, and at least one end must be a full member of it.
-    const auto& sender_keys = packet.from->pkeys;
-    const std::uint16_t sent = from.pkey_index < sender_keys.size() ? sender_keys[from.pkey_index] : 0;
-    const auto key = std::ranges::find_if(to.pkeys, [sent](std::uint16_t own) {
-      return (own & sent & 0x7fff) == 0x7fff && (own | sent) == mad::kDefaultPKey;
-    });
-    if (key == to.pkeys.end() || from.qkey != mad::kGeneralServicesQKey) return true;
-    from.pkey_index = static_cast<std::uint16_t>(key - to.pkeys.begin());
-  }
+  from.pkey_index = pkey_index_at(to, *packet.from, from.pkey_index).value_or(0);
   return std::ranges::any_of(
       open_ports_, [&](MemoryPort* open) { return open->is_on(to) && open->offer(from, packet.bytes); });
 }
