@@ -25,7 +25,8 @@ def measure(tree: FatTree, repeats: int) -> Trials:
         for name, start in MANAGERS.items():
             began = time.monotonic()
             try:
-                trials[name].append(run_trial(tree, start))
+                # Only the host's packets are reported, and each time costs OpenSM two whole sweeps.
+                trials[name].append(run_trial(tree, start, unplugs_host=repeat == 1))
             except (TrialError, TimeoutError) as error:
                 raise TrialError(f"{name} on {tree.hosts:,} hosts: {error}") from error
             say(f"{tree.hosts:,} hosts, {name}, run {repeat} of {repeats}: {time.monotonic() - began:.0f} s")

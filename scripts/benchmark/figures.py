@@ -18,8 +18,8 @@ class Trial:
     cold_start: Cost
     ibsim_seconds: float  # CPU time during the cold start.
     shim_seconds: float
-    host_goes: Cost
-    host_returns: Cost
+    host_goes: Cost | None  # Not in every trial.
+    host_returns: Cost | None
     healing: Cost
     peak_mib: float
 
@@ -31,12 +31,12 @@ Results = dict[FatTree, Trials]
 @dataclass(frozen=True)
 class Figure:
     title: str
-    read: Callable[[Trial], float]
+    read: Callable[[Trial], float | None]
     is_cost: bool = True  # Less is better, so a ratio means something.
     is_plotted: bool = True
 
     def median(self, trials: list[Trial]) -> float:
-        return median_low(map(self.read, trials))
+        return median_low(value for trial in trials if (value := self.read(trial)) is not None)
 
 
 def _share(title: str, busy_seconds: Callable[[Trial], float]) -> Figure:
@@ -52,7 +52,7 @@ FIGURES = (
     _share("Cold start, shim busy, %", lambda t: t.shim_seconds),
     Figure("Uplink cut, ms", lambda t: 1000 * t.healing.seconds),
     Figure("Uplink cut, packets", lambda t: t.healing.packets),
-    Figure("Host goes, packets", lambda t: t.host_goes.packets, is_plotted=False),
-    Figure("Host returns, packets", lambda t: t.host_returns.packets),
+    Figure("Host goes, packets", lambda t: t.host_goes and t.host_goes.packets, is_plotted=False),
+    Figure("Host returns, packets", lambda t: t.host_returns and t.host_returns.packets),
     Figure("Peak memory, MiB", lambda t: t.peak_mib),
 )

@@ -15,7 +15,7 @@ def report(results: Results, repeats: int) -> str:
     rows = [["Hosts", *(f"{tree.hosts:,}" for tree in results)], ["---", *("---:" for _ in results)]]
     rows.append(["Switches", *(f"{tree.switches:,}" for tree in results)])
     rows += ([figure.title, *(_cell(figure, trials) for trials in results.values())] for figure in FIGURES)
-    runs = "One run" if repeats == 1 else f"Medians of {repeats} runs"
+    runs = "One run" if repeats == 1 else f"Medians of {repeats} runs (one for the host's rows)"
     legend = f"Each cell gives weft / OpenSM, and OpenSM's cost over weft's.\n{runs} on {_machine()}."
     return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", legend])
 

@@ -15,7 +15,7 @@ IDLE_CPU_SHARE = 0.05
 NO_ROUTE = 0xFF
 
 
-def run_trial(tree: FatTree, start: Start) -> Trial:
+def run_trial(tree: FatTree, start: Start, unplugs_host: bool) -> Trial:
     fabric = tree.build()
     host, (leaf, uplink) = tree.failing_host, tree.failing_uplink
     with Simulator("\n".join(fabric.lines("4xHDR")) + "\n") as sim:
@@ -29,9 +29,11 @@ def run_trial(tree: FatTree, start: Start) -> Trial:
             manager.require(_is_active(sim, host), f"{host} is not Active")
             manager.require(uplink in _exits(sim, leaf), f"{leaf} routes nothing over port {uplink}")
 
-            host_goes = _react(sim, manager, f'Unlink "{host}"')
-            host_returns = _react(sim, manager, f'ReLink "{host}"')
-            manager.require(_is_active(sim, host), f"{host} is not Active after its return")
+            host_goes = host_returns = None
+            if unplugs_host:
+                host_goes = _react(sim, manager, f'Unlink "{host}"')
+                host_returns = _react(sim, manager, f'ReLink "{host}"')
+                manager.require(_is_active(sim, host), f"{host} is not Active after its return")
 
             healing = _react(sim, manager, f'Unlink "{leaf}"[{uplink}]')
             exits = _exits(sim, leaf)
