@@ -50,10 +50,10 @@ def assert_tables_agree(weft, tables):
         assert (shown["lft_top"], shown["ports"]) == (table.top, table.as_list())
 
 
-def assert_works(sim):
-    """Returns the fabric and its tables, as read from the devices."""
-    fabric, tables = diagnostics.ibnetdiscover(sim), diagnostics.dump_fts(sim)
-    assert diagnostics.inactive_links(sim) == []
+def assert_works(sim, *options):
+    """Returns the fabric and its tables, as read by the stock tools with these options."""
+    fabric, tables = diagnostics.ibnetdiscover(sim, *options), diagnostics.dump_fts(sim, *options)
+    assert diagnostics.inactive_links(sim, *options) == []
     assert_sound(fabric, tables)
     return fabric, tables
 

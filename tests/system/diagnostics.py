@@ -68,9 +68,9 @@ def tool(sim, *command):
     return sim.run(*map(str, command), host=OBSERVER, check=True).stdout
 
 
-def ibnetdiscover(sim):
+def ibnetdiscover(sim, *options):
     fabric = Fabric()
-    for line in tool(sim, "ibnetdiscover").splitlines():
+    for line in tool(sim, "ibnetdiscover", *options).splitlines():
         if found := NODE.match(line):
             guid = as_guid(found[2])
             node = fabric.nodes[guid] = Node(guid, found[3], found[1].lower(), int(found[4] or 0), guid)
@@ -83,9 +83,9 @@ def ibnetdiscover(sim):
     return fabric
 
 
-def inactive_links(sim):
+def inactive_links(sim, *options):
     """iblinkinfo's line for each port that is not Active although a node answers at its far end."""
-    lines = tool(sim, "iblinkinfo", "--line").splitlines()
+    lines = tool(sim, "iblinkinfo", "--line", *options).splitlines()
     return [line for line in lines if re.search(r"==>\s+0x", line) and " Active/" not in line]
 
 
@@ -101,9 +101,9 @@ def ibroute(sim, fabric):
     return _parse_tables("".join(tool(sim, "ibroute", "-n", switch.lid) for switch in fabric.switches()))
 
 
-def dump_fts(sim):
+def dump_fts(sim, *options):
     """Like `ibroute`, but by directed routes, which work however wrong the tables are."""
-    return _parse_tables(tool(sim, "dump_fts", "-n"))
+    return _parse_tables(tool(sim, "dump_fts", "-n", *options))
 
 
 def changed_blocks(before, after):

@@ -36,7 +36,7 @@ def test_a_mute_node_is_reported_while_the_rest_comes_up_and_joins_once_it_answe
     assert status["subnet"] == "degraded"
     facing = {near for near, far in whole.far_end.items() if far[0] == mute}
     assert reported_places(status, "node_not_answering") == facing
-    fabric, _ = eventually(lambda: assert_works(sim))
+    fabric, _ = eventually(lambda: assert_works(sim, "--timeout=100"))
     assert fabric.nodes.keys() == whole.nodes.keys() - {mute}
 
     sim.console(f'Error "{name}" 0')
