@@ -18,8 +18,8 @@ class Trial:
     cold_start: Cost
     ibsim_seconds: float  # CPU time during the cold start.
     shim_seconds: float
-    host_goes: Cost | None  # Not in every trial.
-    host_returns: Cost | None
+    packets_as_host_goes: int | None  # Not in every trial.
+    packets_as_host_returns: int | None
     healing: Cost
     peak_mib: float
 
@@ -52,7 +52,7 @@ FIGURES = (
     _share("Cold start, shim busy, %", lambda t: t.shim_seconds),
     Figure("Uplink cut, ms", lambda t: 1000 * t.healing.seconds),
     Figure("Uplink cut, packets", lambda t: t.healing.packets),
-    Figure("Host goes, packets", lambda t: t.host_goes and t.host_goes.packets, is_plotted=False),
-    Figure("Host returns, packets", lambda t: t.host_returns and t.host_returns.packets),
+    Figure("Host goes, packets", lambda t: t.packets_as_host_goes, is_plotted=False),
+    Figure("Host returns, packets", lambda t: t.packets_as_host_returns),
     Figure("Peak memory, MiB", lambda t: t.peak_mib),
 )

@@ -31,8 +31,8 @@ def run_trial(tree: FatTree, start: Start, unplugs_host: bool) -> Trial:
 
             host_goes = host_returns = None
             if unplugs_host:
-                host_goes = _react(sim, manager, f'Unlink "{host}"')
-                host_returns = _react(sim, manager, f'ReLink "{host}"')
+                host_goes = _react(sim, manager, f'Unlink "{host}"').packets
+                host_returns = _react(sim, manager, f'ReLink "{host}"').packets
                 manager.require(_is_active(sim, host), f"{host} is not Active after its return")
 
             healing = _react(sim, manager, f'Unlink "{leaf}"[{uplink}]')

@@ -102,6 +102,7 @@ void Port::pop_received() {
   if (!memory_->received.pop()) return;
   // The daemon publishes before it writes the byte, so the byte may be a moment late.
   char byte = 0;
+  // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): another reader must not take the byte.
   while (recv(fd(), &byte, 1, 0) < 0 && (errno == EAGAIN || errno == EINTR)) {
     pollfd readable{fd(), POLLIN};
     poll(&readable, 1, -1);
