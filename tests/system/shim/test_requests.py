@@ -7,7 +7,7 @@ import time
 import pytest
 from simulator import Simulator, wait_for
 
-from shim.mads import (
+from shim.mads import SMP, TRAP, TRAP_REPRESS, NOTICE, make_mad, (
     DIRECTED,
     GET,
     NODE_INFO,
@@ -107,3 +107,14 @@ def test_stats_count_by_node_class_method_and_attribute(sim: Simulator) -> None:
     assert stats.sent("h0", DIRECTED, GET, NODE_INFO) == 2
     assert stats.sent("h3") == stats.sent(attribute=SWITCH_INFO) == 1
     assert stats.sent(method=SET) == 0
+
+
+def test_a_trap_times_out_since_ibsim_discards_its_repress(routed: Simulator, open_port: OpenPort) -> None:
+    manager, sender = open_port("h0"), open_port("h5")
+    manager.register(SMP, TRAP)
+    sender.send(sender.register(SMP), make_mad(SMP, TRAP, NOTICE), manager.lid, timeout_ms=50)
+    trap = manager.receive()
+    repress = bytearray(trap.mad)
+    repress[3] = TRAP_REPRESS
+    manager.send(trap.agent, repress, trap.lid)
+    assert sender.receive().error == errno.ETIMEDOUT
