@@ -53,6 +53,9 @@ bool Service::on_probe(const bus::Message& message) {
   if (!whole_fabric) {
     ++probes_;
     explorer_.probe(probe->node, probe->ports, [this, id = probe->id] { answer(id); });
+  } else if (last_walk_began_ && *last_walk_began_ >= probe->not_before) {
+    // A repeat that crossed the answer.
+    answer(probe->id);
   } else if (walk_began_ && *walk_began_ >= probe->not_before) {
     this_walk_.push_back(probe->id);
   } else {
@@ -82,7 +85,8 @@ void Service::walk() {
 }
 
 void Service::on_walked() {
-  const Duration took = context_.scheduler.now() - *std::exchange(walk_began_, std::nullopt);
+  const Time began = std::exchange(walk_began_, std::nullopt).value_or(Time{});
+  const Duration took = context_.scheduler.now() - began;
   const fabric::Topology& topology = map_.topology();
   if (topology.nodes().empty()) {
     log::warning("the local port does not answer; trying again");
@@ -90,6 +94,7 @@ void Service::on_walked() {
     return;
   }
   ++walks_;
+  last_walk_began_ = began;
   sweeps_since_walk_ = 0;
   for (const std::uint64_t probe : std::exchange(this_walk_, {})) answer(probe);
   if (!stream_.is_open()) {

@@ -36,6 +36,7 @@ class Service {
 
   /// When the walk that is under way began, and the probes that it, or the next, will answer.
   std::optional<Time> walk_began_;
+  std::optional<Time> last_walk_began_;
   std::vector<std::uint64_t> this_walk_;
   std::vector<std::uint64_t> next_walk_;
   std::set<std::uint64_t> under_way_;

@@ -54,6 +54,10 @@ unsigned PortInfo::neighbor_mtu() const { return field(bytes, IB_PORT_NEIGHBOR_M
 unsigned PortInfo::vl_cap() const { return field(bytes, IB_PORT_VL_CAP_F); }
 unsigned PortInfo::operational_vls() const { return field(bytes, IB_PORT_OPER_VLS_F); }
 
+bool PortInfo::enforces_partitions() const {
+  return field(bytes, IB_PORT_PART_EN_INB_F) != 0 || field(bytes, IB_PORT_PART_EN_OUTB_F) != 0;
+}
+
 void PortInfo::set_state(PortState state) { set_field(bytes, IB_PORT_STATE_F, raw(state)); }
 void PortInfo::set_physical_state(unsigned state) { set_field(bytes, IB_PORT_PHYS_STATE_F, state); }
 

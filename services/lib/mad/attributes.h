@@ -68,6 +68,8 @@ struct PortInfo {
   [[nodiscard]] unsigned neighbor_mtu() const;
   [[nodiscard]] unsigned vl_cap() const;
   [[nodiscard]] unsigned operational_vls() const;
+  /// A switch's port checks P_Keys against a table of its own, in either direction.
+  [[nodiscard]] bool enforces_partitions() const;
 
   void set_state(PortState state);
   void set_physical_state(unsigned state);

@@ -1,0 +1,203 @@
+#include "sm/master.h"
+
+#include "lib/fabric/names.h"
+
+namespace weft::sm {
+
+using fabric::Node;
+using fabric::Place;
+using fabric::PortRef;
+using Sign = ChangeWatch::Sign;
+
+namespace {
+
+/// A SHARP engine inside a switch shows as a CA, but sends no bulk traffic.
+bool is_aggregation_node(const Node& node) { return node.name.find("Aggregation Node") != std::string::npos; }
+
+}  // namespace
+
+Master::Master(const Facilities& sm, LidFile& lids, TableStore& tables)
+    : sm_(sm),
+      addresses_(sm, lids),
+      flaps_(sm, [this](Place place) { reroute(place); }),
+      switches_(sm, [this](Guid guid) { on_reset(guid); }),
+      changes_(sm, switches_),
+      ports_(sm, addresses_, port_hooks()),
+      tables_(sm, tables, switches_, table_hooks()),
+      routes_(
+          sm, [this](const Node& node) { return describe_switch(node); },
+          [this](const routing::Outcome& outcome) { tables_.note(outcome, routes_.router().top()); }),
+      began_(sm.scheduler.now()) {
+  std::vector<Place> places;
+  for (const auto& [guid, node] : sm.topology.nodes()) {
+    for_each_port(node, [&](PortRef port) { places.push_back(port.place()); });
+    if (!node.is_switch()) continue;
+    tables_.distrust(guid);
+    if (node.switch_info.port_state_change()) changes_.note(guid, Sign::kBitAtStart);
+  }
+  review(places);
+}
+
+Master::~Master() {
+  sm_.messenger.abandon_writes();
+  sm_.events.fall_silent();
+}
+
+PortKeeper::Hooks Master::port_hooks() {
+  return {.tables_settled = [this] { return tables_settled(); },
+          .table_in_place = [this](Guid guid) { return tables_.in_place(guid); },
+          .in_doubt = [this](Guid guid) { return changes_.pending(guid) || sm_.probes.pending(guid) > 0; },
+          .changed =
+              [this](Place place) {
+                if (place.port == kManagementPort) tables_.recheck(place.node);
+                reroute(place);
+              }};
+}
+
+TableWriter::Hooks Master::table_hooks() {
+  return {.addressed =
+              [this](const Node& node) {
+                const PortRef port{&node, kManagementPort};
+                return !ports_.writer().managed(port) || ports_.writer().holds_address(port);
+              },
+          .verdict = [this](Guid guid) { reroute_round(guid); },
+          .change_bit = [this](Guid guid) { changes_.note(guid, Sign::kBit); },
+          .settled = [this] { ports_.resume_deferred(); }};
+}
+
+void Master::take(const News& news) {
+  for (const auto* links : {&news.shape.unlinked, &news.bounced}) {
+    for (const fabric::LinkSummary& link : *links) {
+      flaps_.note_drop(link);
+      ports_.forget(link.a.place());
+      ports_.forget(link.b.place());
+    }
+  }
+  for (const auto* nodes : {&news.shape.removed, &news.shape.added}) {
+    for (const fabric::NodeSummary& node : *nodes) {
+      if (node.type != mad::NodeType::kSwitch) continue;
+      tables_.distrust(node.guid);
+      ports_.forget({node.guid, kManagementPort});
+    }
+  }
+  for (const fabric::Rename& rename : news.shape.renamed) reroute_round(rename.node.guid);
+  review(news.ports);
+  for (const Guid guid : news.reset) on_reset(guid);
+  for (const Guid guid : news.switches) {
+    if (sm_.topology.find(guid)->switch_info.port_state_change()) changes_.note(guid, Sign::kBit);
+    tables_.recheck(guid);
+  }
+  ports_.resume_deferred();
+  if (!news.recabled) return;
+  log::warning("a cable between switches was moved unnoticed; reading the whole fabric again");
+  sm_.probes.walk();
+  for (const auto& [guid, node] : sm_.topology.nodes()) {
+    if (node.is_switch()) tables_.distrust(guid);
+  }
+}
+
+void Master::review(const std::vector<Place>& places) {
+  const std::vector<Place> addressed = addresses_.review(places);
+  for (const auto* list : {&places, &addressed}) {
+    for (const Place place : *list) {
+      ports_.revisit(place);
+      reroute(place);
+    }
+  }
+}
+
+void Master::reroute(Place place) {
+  const PortRef port = sm_.topology.find(place);
+  if (!port || port.node->is_switch()) routes_.touch(place.node);
+  if (port && port.far_end() && port.far_end().node->is_switch()) routes_.touch(port.far_end().node->guid);
+  if (!ports_.activating()) sm_.wake();
+}
+
+void Master::reroute_round(Guid guid) {
+  const Node* node = sm_.topology.find(guid);
+  if (node != nullptr) for_each_port(*node, [&](PortRef port) { reroute(port.place()); });
+}
+
+void Master::on_reset(Guid guid) {
+  log::warning("{} has lost its settings, as in a reboot", describe(sm_.topology, guid));
+  tables_.distrust(guid);
+  ports_.forget({guid, kManagementPort});
+  changes_.note(guid, Sign::kLocalChange);
+}
+
+void Master::on_trap(const mad::Notice& notice) {
+  PortRef issuer = addresses_.port_of(notice.issuer);
+  if (!issuer) issuer = sm_.topology.find_lid(notice.issuer);
+  // A node that we don't know yet is announced by the switch that it was plugged into.
+  if (!issuer || !notice.generic) return;
+  if (notice.number == mad::trap::kLinkStateChange) {
+    changes_.note(issuer.node->guid, Sign::kLinkTrap);
+  } else if (notice.number == mad::trap::kLocalChange || notice.number == mad::trap::kSystemGuidChange) {
+    changes_.note(issuer.node->guid, Sign::kLocalChange);
+  }
+}
+
+bool Master::shunned(PortRef end) const {
+  const Guid guid = end.node->guid;
+  const bool stuck = !carries_traffic(end) && ports_.writer().setbacks().lasting(end.place());
+  return stuck || tables_.failing(guid) || addresses_.undersized(guid) ||
+         ports_.writer().setbacks().lasting({guid, kManagementPort});
+}
+
+routing::SwitchSpec Master::describe_switch(const Node& node) const {
+  routing::SwitchSpec spec{.guid = node.guid, .lid = addresses_.lid_of({&node, kManagementPort})};
+  for_each_port(node, [&](PortRef port) {
+    const PortRef far = port.far_end();
+    if (!far || far.node == &node) return;
+    if (far.node->is_switch()) {
+      spec.trunks.push_back(
+          {.port = port.number,
+           .peer = far.node->guid,
+           .peer_port = far.number,
+           .mbps = std::min(node.rate(port.number).mbps(), far.node->rate(far.number).mbps()),
+           .active = carries_traffic(port),
+           .avoid = flaps_.holds(port) || shunned(port) || shunned(far)});
+    } else if (const Lid lid = addresses_.lid_of(far); lid != kNoLid) {
+      spec.endpoints.push_back({port.number, lid, !is_aggregation_node(*far.node), far.node->name});
+    }
+  });
+  return spec;
+}
+
+bool Master::tables_settled() const {
+  const bool routed = routes_.has_tables() || sm_.topology.switch_count() == 0;
+  return routed && !routes_.busy() && tables_.settled();
+}
+
+void Master::advance() {
+  changes_.advance();
+  bits_cleared_ = bits_cleared_ || !changes_.clearing();
+  if (bits_cleared_) ports_.configure();
+  if (!ports_.activating()) {
+    if (!tables_.busy()) routes_.advance();
+    tables_.read_back();
+    if (!routes_.busy() && !tables_.busy() && ports_.addressed()) tables_.write(routes_.router());
+  }
+  ports_.raise();
+  if (serving_ || !activity().empty()) return;
+  serving_ = true;
+  log::info("brought {} nodes up in {} ms", sm_.topology.nodes().size(),
+            (sm_.scheduler.now() - began_) / std::chrono::milliseconds(1));
+}
+
+std::string_view Master::activity() const {
+  if (!ports_.addressed()) return "assigning LIDs";
+  if (routes_.busy() || (!routes_.up_to_date() && !ports_.activating())) return "routing";
+  if (!tables_settled() || tables_.retrying()) return "writing forwarding tables";
+  return ports_.settled() ? "" : "bringing links up";
+}
+
+void Master::add_reasons(Reasons& reasons) const {
+  routes_.add_reasons(reasons);
+  tables_.add_reasons(reasons);
+  ports_.writer().add_reasons(reasons);
+  flaps_.add_reasons(reasons);
+  addresses_.add_reasons(reasons);
+}
+
+}  // namespace weft::sm

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "sm/change_watch.h"
+#include "sm/flap_damper.h"
+#include "sm/port_keeper.h"
+#include "sm/route_keeper.h"
+#include "sm/table_writer.h"
+
+namespace weft::sm {
+
+/// One term as master: everything that writes to the fabric. It trusts nothing of an earlier term but LIDs.
+class Master {
+ public:
+  Master(const Facilities& sm, LidFile& lids, TableStore& tables);
+  ~Master();
+
+  void take(const News& news);
+  void on_trap(const mad::Notice& notice);
+  void rebalance() { routes_.rebalance(); }
+  /// Sends whatever can be sent now.
+  void advance();
+
+  /// The subnet has been brought up in this term.
+  [[nodiscard]] bool serving() const { return serving_; }
+  /// Empty when there is nothing to do.
+  [[nodiscard]] std::string_view activity() const;
+  [[nodiscard]] const std::optional<bus::RoutingStatus>& routing() const { return routes_.status(); }
+  void add_reasons(Reasons& reasons) const;
+
+ private:
+  PortKeeper::Hooks port_hooks();
+  TableWriter::Hooks table_hooks();
+  [[nodiscard]] routing::SwitchSpec describe_switch(const fabric::Node& node) const;
+  [[nodiscard]] bool shunned(fabric::PortRef end) const;
+  [[nodiscard]] bool tables_settled() const;
+  void review(const std::vector<fabric::Place>& places);
+  void reroute(fabric::Place place);
+  void reroute_round(Guid guid);
+  void on_reset(Guid guid);
+
+  const Facilities& sm_;
+  Addresses addresses_;
+  FlapDamper flaps_;
+  SwitchWriter switches_;
+  ChangeWatch changes_;
+  PortKeeper ports_;
+  TableWriter tables_;
+  RouteKeeper routes_;
+  Time began_;
+  bool bits_cleared_ = false;
+  bool serving_ = false;
+};
+
+}  // namespace weft::sm

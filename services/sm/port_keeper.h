@@ -1,0 +1,64 @@
+#pragma once
+
+#include "sm/port_writer.h"
+
+namespace weft::sm {
+
+/// Brings ports to Active in the order that hardware needs: P_Keys, the manager's own LID, the other LIDs,
+/// link parameters; then, once the tables are in place, all Armed and all Active.
+class PortKeeper {
+ public:
+  struct Hooks {
+    /// No table is being computed or written.
+    std::function<bool()> tables_settled;
+    /// This switch holds what the router wants, so a cable to another such switch can't close a loop.
+    std::function<bool(Guid)> table_in_place;
+    /// A change on this node is still being looked into.
+    std::function<bool(Guid)> in_doubt;
+    std::function<void(fabric::Place)> changed;
+  };
+
+  PortKeeper(const Facilities& sm, const Addresses& addresses, Hooks hooks);
+
+  /// The port, and the far end of its cable, may need writing.
+  void revisit(fabric::Place place);
+  void forget(fabric::Place place) { writer_.forget(place); }
+  /// A table has come into place, or a doubt has ended.
+  void resume_deferred();
+  void configure() { configuring_.advance(); }
+  void raise() { raising_.advance(); }
+
+  /// The first batch has its LIDs.
+  [[nodiscard]] bool addressed() const { return addressed_; }
+  /// Cables may be starting to carry traffic without the router's knowledge.
+  [[nodiscard]] bool activating() const;
+  /// All that can be done is done.
+  [[nodiscard]] bool settled() const;
+  [[nodiscard]] const PortWriter& writer() const { return writer_; }
+
+ private:
+  using Token = Procession::Token;
+
+  std::vector<Procession::Step> configuring_steps();
+  std::vector<Procession::Step> raising_steps();
+  void write_settings(fabric::PortRef port, const Token& token);
+  void arm(fabric::PortRef port, const Token& token);
+  void activate(fabric::PortRef port, const Token& token);
+  void take_down_if_stray(fabric::PortRef port, const Token& token);
+  bool may_raise(fabric::PortRef port);
+  bool waits_for_doubt(fabric::PortRef port);
+
+  const Facilities& sm_;
+  Hooks hooks_;
+  PortWriter writer_;
+  Procession configuring_;
+  Procession raising_;
+  bool addressed_ = false;
+  std::set<fabric::Place> deferred_;
+  /// Since when each port has waited for a doubt to end, or has been past Init with no known far end.
+  std::map<fabric::Place, Time> doubted_since_;
+  std::map<fabric::Place, Time> stray_since_;
+  Timer out_of_patience_;
+};
+
+}  // namespace weft::sm

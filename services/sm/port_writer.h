@@ -1,0 +1,59 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "sm/addresses.h"
+#include "sm/procession.h"
+#include "sm/setbacks.h"
+
+namespace weft::sm {
+
+/// Writes PortInfo and P_Keys, one Set to a port at a time, and keeps account of the ports that fail.
+class PortWriter {
+ public:
+  struct Hooks {
+    /// The port needs another look.
+    std::function<void(fabric::Place)> revisit;
+    /// Routing may have to know: the port has changed its state or its LID, or its standing.
+    std::function<void(fabric::Place)> changed;
+  };
+  using Token = Procession::Token;
+
+  PortWriter(const Facilities& sm, const Addresses& addresses, Hooks hooks);
+
+  /// It has a cable or is a switch's port 0, and has a LID if it needs one.
+  [[nodiscard]] bool managed(fabric::PortRef port) const;
+  /// A Set would give it something that it lacks, and would keep.
+  [[nodiscard]] bool lacks_settings(fabric::PortRef port) const;
+  /// It has its settings and its P_Key.
+  [[nodiscard]] bool configured(fabric::PortRef port) const;
+  [[nodiscard]] bool holds_address(fabric::PortRef end_port) const;
+  [[nodiscard]] const Setbacks& setbacks() const { return setbacks_; }
+  void add_reasons(Reasons& reasons) const;
+
+  /// Gives it the default P_Key, unless it is known to have it.
+  void write_key(fabric::PortRef port, const Token& token);
+  /// Writes its settings, with a new state or PortState::kNoChange.
+  void write(fabric::PortRef port, mad::PortState state, const Token& token);
+  /// Nothing more is wanted of it.
+  void note_settled(fabric::Place place) { setbacks_.clear(place); }
+  /// Its link has been down, so its node may have rebooted.
+  void forget(fabric::Place place);
+
+ private:
+  [[nodiscard]] mad::PortInfo wanted(fabric::PortRef port) const;
+  void on_written(fabric::Place place, mad::PortState state, const mad::Reply& reply);
+  void fail(fabric::Place place, std::string_view what, const mad::Reply& reply);
+
+  const Facilities& sm_;
+  const Addresses& addresses_;
+  Hooks hooks_;
+  Setbacks setbacks_;
+  std::unordered_set<fabric::Place> keyed_;
+  /// Ports that acknowledged some setting other than their address, and did not keep it.
+  std::unordered_set<fabric::Place> forgetful_;
+  /// Ports with a Set under way, and whether another was wanted meanwhile.
+  std::unordered_map<fabric::Place, bool> writing_;
+};
+
+}  // namespace weft::sm

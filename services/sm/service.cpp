@@ -1,0 +1,179 @@
+#include "sm/service.h"
+
+#include <utility>
+
+namespace weft::sm {
+
+Service::Service(const Context& context, StateStore& store)
+    : context_(context),
+      next_step_(context.scheduler, [this] { step(); }),
+      lids_(context.scheduler, store),
+      view_(context.config.mad.timeout * 3 / 2),
+      events_(context),
+      publisher_(context, view_, tables_, events_),
+      messenger_(context.engine, view_, [this] { publisher_.linger(); }),
+      probes_(context),
+      facilities_{.config = context.config,
+                  .scheduler = context.scheduler,
+                  .view = view_,
+                  .topology = view_.topology(),
+                  .messenger = messenger_,
+                  .probes = probes_,
+                  .events = events_,
+                  .wake =
+                      [this] {
+                        if (!next_step_.running()) next_step_.start(Duration::zero());
+                      }},
+      election_(facilities_, context.engine),
+      trap_log_(facilities_),
+      readings_(context.bus, bus::topic::kReadings,
+                [this](const std::string& payload) { return on_readings(payload); }),
+      budget_(context, "sm"),
+      status_(context, "sm", [this](bus::ServiceStatus& status) { describe(status); }) {
+  context.engine.serve(
+      [this](const mad::Header& header, const mad::Incoming& request) { return on_mad(header, request); });
+  context.bus.serve(bus::topic::kLft, [this](const std::string& request) { return answer_lft(request); });
+  context.bus.serve(bus::topic::kRebalance, [this](const std::string&) { return answer_rebalance(); });
+}
+
+Service::~Service() { context_.engine.serve(nullptr); }
+
+bool Service::on_readings(const std::string& payload) {
+  auto readings = bus::decode<bus::Readings>(payload);
+  if (!readings) return false;
+  const fabric::Place home = readings->topology.home;
+  const bool same_home = view_.topology().nodes().empty() || home == view_.topology().home();
+  if (home == fabric::Place{} || !same_home) return false;
+  const std::optional<News> news = view_.take(std::move(readings->topology));
+  if (!news) return false;
+
+  probes_.note_answers(readings->answered);
+  if (std::exchange(readings_epoch_, readings_.epoch()) != readings_.epoch()) probes_.repeat_all();
+  for (const fabric::Place place : news->doubtful) probes_.read(place);
+  election_.take(*news);
+  if (master_) master_->take(*news);
+  if (!news->shape.unlinked.empty()) messenger_.follow_routes();
+
+  const bus::EventCursor before = events_.cursor();
+  events_.shape(*news);
+  step();
+  publisher_.open();
+  if (events_.cursor() != before) publisher_.flush();
+  publisher_.linger();
+  return true;
+}
+
+bool Service::on_mad(const mad::Header& header, const mad::Incoming& request) {
+  const bool asks = header.method == mad::Method::kGet || header.method == mad::Method::kSet;
+  if (header.class_version != 1 || request.bytes.size() != mad::kMadSize) return false;
+  if (asks && header.attribute == mad::attribute::kSmInfo) {
+    election_.answer(header, request);
+  } else if (asks) {
+    context_.engine.respond(
+        request.from, mad::smp_answer(request.bytes, mad::Method::kGetResponse,
+                                      mad::status::kUnsupportedAttribute, mad::smp_data(request.bytes)));
+    return false;
+  } else if (header.method == mad::Method::kTrap && header.attribute == mad::attribute::kNotice) {
+    on_trap(request);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Service::on_trap(const mad::Incoming& request) {
+  ++traps_;
+  const mad::SmpData data = mad::smp_data(request.bytes);
+  mad::Notice notice = mad::Notice::decode(data);
+  mad::Address sender = request.from;
+  // The local port's own traps come from LID 0.
+  const fabric::PortRef home = view_.topology().find(view_.topology().home());
+  if (sender.lid == kNoLid && home) sender.lid = home.node->end_port(home.number).info.lid();
+  if (notice.issuer == kNoLid) notice.issuer = sender.lid;
+  context_.engine.respond(sender, mad::smp_answer(request.bytes, mad::Method::kTrapRepress, 0, data));
+
+  if (master_) {
+    master_->on_trap(notice);
+    trap_log_.note(notice);
+  } else if (notice.generic && notice.number == mad::trap::kLinkStateChange) {
+    early_traps_.insert(notice.issuer);
+  }
+}
+
+void Service::step() {
+  next_step_.stop();
+  follow_election();
+  if (master_ && election_.may_write()) master_->advance();
+
+  const bool serving = master_ && master_->serving();
+  const std::string_view activity = master_ ? master_->activity() : "";
+  const bool finished = !activity_.empty() && activity.empty();
+  if (std::exchange(activity_, activity) != activity) status_.changed();
+  publisher_.set_serving(role_, serving);
+  if (finished) publisher_.flush();
+  if (serving && !std::exchange(announced_, true)) {
+    events_.subnet_up(view_.topology(), "This subnet manager became master, and brought the subnet up.");
+    publisher_.flush();
+  }
+}
+
+void Service::follow_election() {
+  election_.decide();
+  const bool new_term = std::exchange(term_, election_.term()) != election_.term();
+  if (new_term) master_.reset();
+  if (new_term && term_ != 0) events_.begin_epoch();
+  if (const bus::Role previous = std::exchange(role_, election_.role()); previous != role_) {
+    const bus::SmStatus now = election_.status();
+    log::info("now {}: {}", to_string(role_), now.why);
+    events_.role(previous, now);
+    status_.changed();
+  }
+  if (!new_term || term_ == 0) return;
+  announced_ = false;
+  master_ = std::make_unique<Master>(facilities_, lids_, tables_);
+  for (const Lid issuer : std::exchange(early_traps_, {})) {
+    master_->on_trap({.number = mad::trap::kLinkStateChange, .issuer = issuer});
+  }
+}
+
+std::optional<std::string> Service::answer_lft(const std::string& request) {
+  const auto query = bus::decode<bus::LftQuery>(request);
+  if (!query) return std::nullopt;
+  bus::LftAnswer answer{.events = events_.cursor()};
+  const fabric::Node* node = view_.topology().find(query->switch_guid);
+  if (const fabric::SwitchTable* table = tables_.find(query->switch_guid);
+      node != nullptr && table != nullptr) {
+    answer.known = true;
+    answer.top = node->switch_info.lft_top();
+    answer.table = snapshot_of(node->guid, *table);
+  }
+  return bus::encode(answer);
+}
+
+std::string Service::answer_rebalance() {
+  if (!master_ || !master_->serving()) {
+    return bus::encode(bus::RebalanceAnswer{.refusal = master_ ? "The subnet is still coming up."
+                                                               : "This subnet manager is not master."});
+  }
+  log::info("routing afresh, on request");
+  master_->rebalance();
+  return bus::encode(bus::RebalanceAnswer{.accepted = true});
+}
+
+void Service::describe(bus::ServiceStatus& status) const {
+  bus::SmStatus sm = election_.status();
+  bus::Condition& condition = status.condition;
+  election_.add_reasons(condition.reasons);
+  lids_.add_reasons(condition.reasons);
+  if (master_) {
+    sm.serving = master_->serving();
+    sm.routing = master_->routing();
+    master_->add_reasons(condition.reasons);
+  }
+  condition.ready = sm.serving || role_ == bus::Role::kStandby;
+  condition.activity = probes_.walking() && !master_ ? "waiting for discovery" : activity_;
+  condition.sm = std::move(sm);
+  status.counts.insert({{"traps", traps_}, {"lft_blocks_written", tables_.blocks_written()}});
+}
+
+}  // namespace weft::sm

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "lib/service/smp_budget.h"
+#include "lib/service/status_reporter.h"
+#include "sm/election.h"
+#include "sm/master.h"
+#include "sm/publisher.h"
+#include "sm/trap_log.h"
+
+namespace weft::sm {
+
+/// The subnet manager: connects readings, MADs and requests to the election and, while it is won, to a
+/// Master.
+class Service {
+ public:
+  Service(const Context& context, StateStore& store);
+  ~Service();
+
+ private:
+  bool on_readings(const std::string& payload);
+  bool on_mad(const mad::Header& header, const mad::Incoming& request);
+  void on_trap(const mad::Incoming& request);
+  std::optional<std::string> answer_lft(const std::string& request);
+  std::string answer_rebalance();
+  void step();
+  void follow_election();
+  void describe(bus::ServiceStatus& status) const;
+
+  const Context& context_;
+  Timer next_step_;
+  LidFile lids_;
+  View view_;
+  TableStore tables_;
+  Events events_;
+  Publisher publisher_;
+  Messenger messenger_;
+  Probes probes_;
+  Facilities facilities_;
+  Election election_;
+  TrapLog trap_log_;
+  std::unique_ptr<Master> master_;
+  unsigned term_ = 0;
+  bus::Role role_ = bus::Role::kDiscovering;
+  std::string_view activity_;
+  bool announced_ = false;
+  /// Traps that came before the term. The walk may have passed their switches already.
+  std::set<Lid> early_traps_;
+  std::uint64_t traps_ = 0;
+  std::uint64_t readings_epoch_ = 0;
+  bus::StreamFollower readings_;
+  SmpBudget budget_;
+  StatusReporter status_;
+};
+
+}  // namespace weft::sm

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "sm/routing/write_planner.h"
+#include "sm/setbacks.h"
+#include "sm/switch_writer.h"
+#include "sm/table_store.h"
+
+namespace weft::sm {
+
+/// Leads the switches to the router's tables: reads back what carries traffic, sets LinearFDBTop, and writes
+/// the planner's waves, each only after the one before it has ended.
+class TableWriter {
+ public:
+  struct Hooks {
+    /// The switch has its LID. From then on a reboot shows, which it must before a table is trusted to it.
+    std::function<bool(const fabric::Node&)> addressed;
+    /// The switch has begun, or ceased, to fail for good.
+    std::function<void(Guid)> verdict;
+    /// The reply to a write showed the switch's change bit.
+    std::function<void(Guid)> change_bit;
+    /// The last wave has ended.
+    Task settled;
+  };
+
+  TableWriter(const Facilities& sm, TableStore& store, SwitchWriter& switches, Hooks hooks);
+  ~TableWriter() { store_.clear(); }
+
+  /// The switch is new, is gone, or may hold anything.
+  void distrust(Guid guid);
+  /// The switch may have become writable, or may have another top.
+  void recheck(Guid guid);
+  void note(const routing::Outcome& outcome, Lid top);
+  void read_back();
+  /// Starts the next wave. The router must be idle and up to date, and this must not be busy.
+  void write(const routing::Router& router);
+
+  [[nodiscard]] bool busy() const { return under_way_ > 0 || draining_.running(); }
+  /// All is written that can be.
+  [[nodiscard]] bool settled() const { return !busy() && !work_due_; }
+  [[nodiscard]] bool in_place(Guid guid) const { return !unfinished_.contains(guid); }
+  [[nodiscard]] bool failing(Guid guid) const { return setbacks_.lasting({guid, kManagementPort}); }
+  [[nodiscard]] bool retrying() const { return setbacks_.retrying(); }
+  void add_reasons(Reasons& reasons) const;
+
+ private:
+  struct Switch {
+    /// Replies from before the last distrust() say nothing of what it holds now.
+    unsigned generation = 0;
+    bool unread = true;
+    /// For a switch too small for the router's table: that table, as if it had taken the blocks it can't.
+    std::unique_ptr<fabric::SwitchTable> pretended;
+  };
+
+  [[nodiscard]] Lid top_for(const fabric::Node& node) const;
+  [[nodiscard]] bool ready(const fabric::Node& node) const;
+  [[nodiscard]] routing::SwitchView view_of(Guid guid) const;
+  [[nodiscard]] bool current(Guid guid, unsigned generation) const;
+  void read_block(Guid guid, unsigned generation, std::size_t index, std::size_t count);
+  void write_top(const fabric::Node& node);
+  void write_block(std::size_t position);
+  void on_block_reply(const routing::BlockWrite& write, unsigned generation, const mad::Reply& reply);
+  void hold(Guid guid, std::size_t index, const fabric::LftBlock& ports);
+  void conclude();
+  void fail(Guid guid, std::string_view what, const mad::Reply& reply);
+  void end_one();
+
+  const Facilities& sm_;
+  TableStore& store_;
+  SwitchWriter& switch_writer_;
+  Hooks hooks_;
+  routing::WritePlanner planner_;
+  Setbacks setbacks_;
+  std::unordered_map<Guid, Switch> switches_;
+  std::set<Guid> to_read_;
+  std::set<Guid> tops_due_;
+  std::set<Guid> unfinished_;
+  Lid top_{};
+  routing::Wave wave_;
+  std::size_t under_way_ = 0;
+  bool work_due_ = false;
+  unsigned generations_ = 0;
+  Timer draining_;
+};
+
+}  // namespace weft::sm
