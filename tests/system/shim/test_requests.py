@@ -7,14 +7,19 @@ import time
 import pytest
 from simulator import Simulator, wait_for
 
-from shim.mads import SMP, TRAP, TRAP_REPRESS, NOTICE, make_mad, (
+from shim.mads import (
     DIRECTED,
     GET,
     NODE_INFO,
+    NOTICE,
     SET,
     SM_INFO,
+    SMP,
     SWITCH_INFO,
+    TRAP,
+    TRAP_REPRESS,
     directed,
+    make_mad,
 )
 from shim.programs import python
 from shim.umad import PATIENCE_MS, UMAD_HEADER, OpenPort
