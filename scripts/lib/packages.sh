@@ -12,6 +12,7 @@ simulator_packages=(ibsim-utils)
 test_packages=(
   "${build_packages[@]}" "${run_packages[@]}" "${simulator_packages[@]}"
   doctest-dev libbenchmark-dev infiniband-diags opensm python3-pytest python3-jsonschema python3-yaml
+  python3-matplotlib
 )
 bench_packages=("${build_packages[@]}" "${run_packages[@]}" "${simulator_packages[@]}" opensm python3-matplotlib)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy)
