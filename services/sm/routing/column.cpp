@@ -16,6 +16,7 @@ Column::Prospect Column::prospect(const Link& first, std::int64_t senders) const
   for (const Link* link = &first; link; link = hop(link->peer)) {
     const std::int64_t cost = (link->load + senders) * link->weight;
     ++prospect.hops;
+    prospect.arrives = link->peer == target_;
     prospect.active &= link->active;
     prospect.bottleneck = std::max(prospect.bottleneck, cost);
     prospect.strain += static_cast<double>(cost) * static_cast<double>(cost);

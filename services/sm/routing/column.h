@@ -49,6 +49,7 @@ class Column {
   /// What a route looks like from its first link on, with `senders` more hosts on it.
   struct Prospect {
     std::uint32_t hops = 0;
+    bool arrives = false;
     bool active = true;
     /// The greatest weighted load, and the sum of their squares.
     std::int64_t bottleneck = 0;

@@ -13,11 +13,18 @@ constexpr std::uint64_t kInactiveLength = 1 << 16;
 /// An entry that could stay is rewritten if that takes more than 1/16 off its busiest link.
 constexpr std::int64_t kWorthAWrite = 16;
 
+constexpr int kPatchRounds = 3;
+
 std::uint64_t length_of(const Link& link) { return link.active ? 1 : kInactiveLength; }
 
 }  // namespace
 
-void Detours::reroute(Column& column, std::span<const SwitchId> gaps, bool thrifty) {
+void Detours::reroute(Column& column, std::vector<SwitchId> gaps, bool thrifty) {
+  // A gap that is closed can open a way for one that was tried before it.
+  for (int round = 0; thrifty && round < kPatchRounds; ++round) {
+    std::erase_if(gaps, [&](SwitchId gap) { return patch(column, gap); });
+  }
+  if (gaps.empty()) return;
   states_[column.target()] = {.round = ++round_, .settled = true, .outward_only = true};
   cut_off(column, gaps);
   measure(column, thrifty);
@@ -25,6 +32,23 @@ void Detours::reroute(Column& column, std::span<const SwitchId> gaps, bool thrif
   for (const SwitchId node : region_) {
     if (!states_[node].stale) relieve(column, node);
   }
+}
+
+/// Closes a gap with no regard for the switches behind it, if a neighbour has a route that it can join.
+bool Detours::patch(Column& column, SwitchId gap) const {
+  const auto& links = network_.nodes[gap].links;
+  std::uint32_t least = std::numeric_limits<std::uint32_t>::max();
+  Port best = kNoRoute;
+  for (std::size_t port = 0; port < links.size(); ++port) {
+    if (!links[port].usable()) continue;
+    const Column::Prospect prospect = column.prospect(links[port], 0);
+    if (!prospect.arrives || !prospect.active || prospect.hops >= least || !column.allows(gap, links[port]))
+      continue;
+    least = prospect.hops;
+    best = static_cast<Port>(port);
+  }
+  column.move(gap, best);
+  return best != kNoRoute;
 }
 
 void Detours::cut_off(Column& column, std::span<const SwitchId> gaps) {

@@ -18,7 +18,7 @@ class Detours {
 
   /// `gaps` are all the switches without an entry, each once. A `thrifty` repair prefers a long way to
   /// a write.
-  void reroute(Column& column, std::span<const SwitchId> gaps, bool thrifty);
+  void reroute(Column& column, std::vector<SwitchId> gaps, bool thrifty);
 
  private:
   struct State {
@@ -31,6 +31,7 @@ class Detours {
     std::int64_t senders = 0;
   };
 
+  bool patch(Column& column, SwitchId gap) const;
   void cut_off(Column& column, std::span<const SwitchId> gaps);
   void measure(const Column& column, bool thrifty);
   void settle(const Column& column, SwitchId node, bool thrifty);

@@ -40,6 +40,7 @@ class History {
   std::map<Lid, Epoch> born_at;
   /// Oldest first, so the first is that of the last full routing.
   std::vector<Ranks> rankings;
+  /// A cable that was away then may have kept a better ranking from being chosen.
   Epoch reranked_at = 0;
   /// A cable has returned that may allow an earlier ranking.
   bool rankings_due = false;

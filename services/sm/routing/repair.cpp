@@ -214,6 +214,7 @@ void Repair::rerank() {
   }
   if (history_.rankings_due && !routing_.cabling.awaits_activation()) {
     history_.rankings_due = false;
+    history_.reranked_at = routing_.epoch;
     network_.ranks = recall_ranks(network_, history_);
     may_restore_ = true;
   }
@@ -289,7 +290,7 @@ void Repair::fill_gaps() {
     gaps.erase(std::ranges::unique(gaps).begin(), gaps.end());
     // A switch's own LID carries only management traffic.
     const bool thrifty = routing_.places[lid].end.port == raw(kManagementPort);
-    if (!gaps.empty()) detours.reroute(column, gaps, thrifty);
+    detours.reroute(column, std::move(gaps), thrifty);
   }
 }
 

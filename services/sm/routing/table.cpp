@@ -9,15 +9,6 @@ namespace {
 /// Columns grow by this many rows, so that most new switches copy nothing.
 constexpr std::size_t kRowStep = 32;
 
-void mark_differences(const std::vector<Port>& before, const Port* after, std::vector<SwitchId>& rows) {
-  for (std::size_t start = 0; start < before.size(); start += kRowStep) {
-    if (std::memcmp(&before[start], after + start, kRowStep) == 0) continue;
-    for (std::size_t row = start; row < start + kRowStep; ++row) {
-      if (before[row] != after[row]) rows.push_back(static_cast<SwitchId>(row));
-    }
-  }
-}
-
 }  // namespace
 
 fabric::LftBlock Table::Slab::block(SwitchId row) const {
@@ -32,18 +23,20 @@ void Table::add_row(Guid guid) {
     make_room(blank_.size() + std::max(kRowStep, blank_.size() / 512 * kRowStep));
 }
 
+Table::Entries Table::copy_of(const Port* ports, std::size_t count) const {
+  Entries copy(new Port[blank_.size()]);
+  std::fill(std::copy_n(ports, count, copy.get()), copy.get() + blank_.size(), kNoRoute);
+  return copy;
+}
+
 void Table::make_room(std::size_t height) {
+  const std::size_t old_height = blank_.size();
   blank_.assign(height, kNoRoute);
-  const auto taller = [this](const Column& column) {
-    auto copy = std::make_shared<Column>(blank_);
-    std::ranges::copy(column, copy->begin());
-    return copy;
-  };
-  for (auto& column : columns_) {
-    if (column) column = taller(*column);
+  for (Entries& column : columns_) {
+    if (column) column = copy_of(column.get(), old_height);
   }
   for (auto& [lid, column] : before_) {
-    if (column) column = taller(*column);
+    if (column) column = copy_of(column.get(), old_height);
   }
 }
 
@@ -62,10 +55,10 @@ Table::Slab Table::slab(std::size_t index) const {
 
 Port* Table::edit(Lid lid) {
   raise_top(lid);
-  auto& column = columns_[raw(lid)];
-  const bool shared = before_.try_emplace(lid, column).second;
-  if (shared || !column) column = std::make_shared<Column>(column ? *column : blank_);
-  return column->data();
+  Entries& entries = columns_[raw(lid)];
+  const bool shared = before_.try_emplace(lid, entries).second;
+  if (shared || !entries) entries = copy_of(column(lid), blank_.size());
+  return entries.get();
 }
 
 void Table::erase(Lid lid) {
@@ -81,15 +74,26 @@ std::vector<Lid> Table::edited() const {
   return lids;
 }
 
+std::vector<SwitchId> Table::changed_rows(Lid lid) const {
+  const Entries& old = before_.at(lid);
+  const Port* const before = old ? old.get() : blank_.data();
+  const Port* const after = column(lid);
+  std::vector<SwitchId> rows;
+  for (std::size_t start = 0; start < blank_.size(); start += kRowStep) {
+    if (std::memcmp(before + start, after + start, kRowStep) == 0) continue;
+    for (std::size_t row = start; row < start + kRowStep; ++row) {
+      if (before[row] != after[row]) rows.push_back(static_cast<SwitchId>(row));
+    }
+  }
+  return rows;
+}
+
 std::vector<Table::Block> Table::changed_blocks() const {
   std::vector<Block> blocks;
   std::vector<std::size_t> listed_in(blank_.size(), fabric::kMaxLftBlocks);
-  std::vector<SwitchId> rows;
   for (const auto& [lid, before] : before_) {
-    rows.clear();
-    mark_differences(before ? *before : blank_, column(lid), rows);
     const std::size_t index = fabric::block_of(lid);
-    for (const SwitchId row : rows) {
+    for (const SwitchId row : changed_rows(lid)) {
       if (listed_in[row] != index) blocks.push_back({row, static_cast<std::uint16_t>(index)});
       listed_in[row] = index;
     }

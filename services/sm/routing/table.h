@@ -51,27 +51,31 @@ class Table {
   [[nodiscard]] bool has(Lid lid) const { return raw(lid) < columns_.size() && columns_[raw(lid)]; }
   /// All kNoRoute for a LID that has no column. The first edit of the LID after a commit moves it.
   [[nodiscard]] const Port* column(Lid lid) const {
-    return has(lid) ? columns_[raw(lid)]->data() : blank_.data();
+    return has(lid) ? columns_[raw(lid)].get() : blank_.data();
   }
   [[nodiscard]] Slab slab(std::size_t index) const;
 
   Port* edit(Lid lid);
   void erase(Lid lid);
 
-  /// Since the last commit: the LIDs that were edited or erased, and the blocks that differ.
+  /// Since the last commit: the LIDs that were edited or erased, the rows in which one of them differs, and
+  /// the blocks that differ.
   [[nodiscard]] std::vector<Lid> edited() const;
+  [[nodiscard]] std::vector<SwitchId> changed_rows(Lid lid) const;
   [[nodiscard]] std::vector<Block> changed_blocks() const;
   void commit() { before_.clear(); }
 
  private:
-  using Column = std::vector<Port>;
+  /// As long as `blank_`. A vector would cost every scan of a row a second cache miss for each LID.
+  using Entries = std::shared_ptr<Port[]>;
 
   void make_room(std::size_t height);
+  [[nodiscard]] Entries copy_of(const Port* ports, std::size_t count) const;
 
   std::vector<Guid> rows_;
-  Column blank_;
-  std::vector<std::shared_ptr<Column>> columns_;
-  std::map<Lid, std::shared_ptr<const Column>> before_;
+  std::vector<Port> blank_;
+  std::vector<Entries> columns_;
+  std::map<Lid, Entries> before_;
 };
 
 }  // namespace weft::routing

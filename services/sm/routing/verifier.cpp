@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bitset>
 #include <mutex>
+#include <utility>
 
 #include "sm/routing/parallel.h"
 
@@ -13,6 +13,14 @@ namespace {
 
 /// Fewer entries are checked sooner than a thread starts.
 constexpr std::size_t kEntriesWorthThreads = 2'000'000;
+
+/// A whole column is checked about as quickly as one in so many of its entries singly.
+constexpr std::size_t kEntriesPerColumnCheck = 4;
+
+/// The row settles equal ranks, so that any ranks give an order.
+bool is_inward(std::span<const std::uint32_t> ranks, SwitchId from, SwitchId to) {
+  return std::pair(ranks[to], to) < std::pair(ranks[from], from);
+}
 
 template <class T>
 void sort_unique(std::vector<T>& values) {
@@ -27,51 +35,62 @@ std::string fault(Guid guid, Lid lid, Port port, std::string_view what) {
 }  // namespace
 
 void Verifier::apply(const Changes& changes) {
+  std::vector<Lid> released;
   for (const Guid guid : changes.removed) {
-    withdraw(guid);
+    withdraw(guid, released);
     members_changed_ |= switches_.erase(guid) != 0;
   }
   for (const SwitchSpec& spec : changes.switches) {
-    withdraw(spec.guid);
+    withdraw(spec.guid, released);
     enter(spec);
   }
-  forget_displaced();
+  forget_displaced(std::move(released));
 }
 
-void Verifier::withdraw(Guid guid) {
+void Verifier::withdraw(Guid guid, std::vector<Lid>& released) {
   const auto found = switches_.find(guid);
   if (found == switches_.end()) return;
-  for (const auto& [lid, port] : found->second.lids) --homes_[raw(lid)].claims;
-  for (const Trunk& trunk : found->second.trunks) recabled_.push_back(trunk.peer);
+  const Switch& node = found->second;
+  for (const auto& [lid, port] : node.lids) {
+    --homes_[raw(lid)].claims;
+    released.push_back(lid);
+  }
+  released.insert(released.end(), node.former_lids.begin(), node.former_lids.end());
+  for (const Trunk& trunk : node.trunks) recabled_.push_back(trunk.peer);
   recabled_.push_back(guid);
 }
 
 void Verifier::enter(const SwitchSpec& spec) {
-  if (!switches_.contains(spec.guid)) members_changed_ = joined_ = true;
+  if (!switches_.contains(spec.guid)) {
+    members_changed_ = true;
+    joined_.push_back(spec.guid);
+  }
   Switch& node = switches_[spec.guid] = {.trunks = spec.trunks, .lids = {{spec.lid, kManagementPort}}};
   for (const Endpoint& endpoint : spec.endpoints) node.lids.emplace_back(endpoint.lid, endpoint.port);
   std::erase_if(node.lids, [](const auto& claim) { return !is_unicast(claim.first); });
   for (const auto& [lid, port] : node.lids) {
     if (raw(lid) >= homes_.size()) homes_.resize(raw(lid) + std::size_t{1});
     Home& home = homes_[raw(lid)];
+    if (home.guid != spec.guid || home.port != port || home.claims != 0) suspects_.push_back(lid);
     home = {spec.guid, port, home.claims + 1};
-    suspects_.push_back(lid);
   }
   for (const Trunk& trunk : spec.trunks) recabled_.push_back(trunk.peer);
   recabled_.push_back(spec.guid);
 }
 
-void Verifier::forget_displaced() {
-  for (std::size_t lid = 0; lid < homes_.size(); ++lid) {
-    Home& home = homes_[lid];
-    if (home.claims != 0 || home.guid == kNoGuid) continue;
+void Verifier::forget_displaced(std::vector<Lid> lids) {
+  sort_unique(lids);
+  for (const Lid lid : lids) {
+    Home& home = homes_[raw(lid)];
+    if (home.claims != 0) continue;
     const auto owner = switches_.find(home.guid);
     if (owner != switches_.end() && home.port != kManagementPort &&
         std::ranges::count(owner->second.trunks, home.port, &Trunk::port) == 0) {
-      continue;
+      owner->second.former_lids.push_back(lid);
+    } else {
+      home = {};
+      suspects_.push_back(lid);
     }
-    home = {};
-    suspects_.push_back(to_lid(lid));
   }
 }
 
@@ -89,30 +108,71 @@ std::string Verifier::check_all(const Table& table, std::span<const std::uint32_
 }
 
 std::string Verifier::check_changes(const Table& table, std::span<const std::uint32_t> ranks) {
-  // A new switch has an entry in every column.
-  if (!proved_ || joined_ || ranks.size() != ranks_.size()) return check_all(table, ranks);
+  if (!proved_ || ranks.size() != table.rows().size()) return check_all(table, ranks);
   proved_ = false;
   if (std::string error = members_changed_ ? index_rows(table) : ""; !error.empty()) return error;
+  follow_ranks(table, ranks);
 
-  for (SwitchId row = 0; row < ranks.size(); ++row) {
-    for (const Exit& exit : ranks[row] == ranks_[row] ? std::span<const Exit>{} : exits_[row]) {
-      if (exit.row == kNoSwitch ||
-          exit.inward == (std::pair(ranks[exit.row], exit.row) < std::pair(ranks[row], row)))
-        continue;
-      recabled_.insert(recabled_.end(), {table.rows()[row], table.rows()[exit.row]});
+  const std::vector<Recabled> recabled = follow_cables();
+  for (std::size_t lid = 0; !recabled.empty() && lid <= raw(table.top()); ++lid) {
+    const Port* const ports = table.column(to_lid(lid));
+    const auto doubtful = [&](const Recabled& row) {
+      return row.second[ports[row.first]] && !is_plainly_right(table, to_lid(lid), row.first);
+    };
+    if (std::ranges::any_of(recabled, doubtful)) suspects_.push_back(to_lid(lid));
+  }
+  for (const Lid lid : table.edited()) {
+    const std::vector<SwitchId> rows = table.changed_rows(lid);
+    const auto right = [&](SwitchId row) { return is_plainly_right(table, lid, row); };
+    if (rows.size() > rows_in_use_.size() / kEntriesPerColumnCheck || !std::ranges::all_of(rows, right))
+      suspects_.push_back(lid);
+  }
+  return check_suspects(table);
+}
+
+void Verifier::follow_ranks(const Table& table, std::span<const std::uint32_t> ranks) {
+  for (SwitchId row = 0; row < ranks_.size(); ++row) {
+    if (ranks[row] == ranks_[row]) continue;
+    for (const Exit& exit : exits_[row]) {
+      if (exit.row != kNoSwitch && exit.inward != is_inward(ranks, row, exit.row))
+        recabled_.insert(recabled_.end(), {table.rows()[row], table.rows()[exit.row]});
     }
   }
   ranks_.assign(ranks.begin(), ranks.end());
+  exits_.resize(ranks.size());
+}
+
+std::vector<Verifier::Recabled> Verifier::follow_cables() {
   sort_unique(recabled_);
+  sort_unique(joined_);
+  std::vector<Recabled> recabled;
   for (const Guid guid : recabled_) {
-    const auto row = row_of_.find(guid);
-    if (row == row_of_.end()) continue;
-    std::vector<Exit> exits = exits_of(guid);
-    if (switches_.contains(guid)) suspect_users(table, row->second, exits);
-    exits_[row->second] = std::move(exits);
+    const auto found = row_of_.find(guid);
+    if (found == row_of_.end()) continue;
+    const SwitchId row = found->second;
+    const std::vector<Exit> old = std::exchange(exits_[row], exits_of(guid));
+    Recabled::second_type ports;
+    for (std::size_t port = 0; port < std::max(old.size(), exits_[row].size()); ++port) {
+      ports[port] = (port < old.size() ? old[port] : Exit{}) != exit_at(row, static_cast<Port>(port));
+    }
+    if (std::ranges::binary_search(joined_, guid)) ports.set();
+    if (ports.any() && switches_.contains(guid)) recabled.emplace_back(row, ports);
   }
-  for (const Lid lid : table.edited()) suspects_.push_back(lid);
-  return check_suspects(table);
+  return recabled;
+}
+
+/// Whether a switch passes the LID on to another, with no banned turn before or after. All that is less
+/// common, and every fault, is left to the check of the whole column.
+bool Verifier::is_plainly_right(const Table& table, Lid lid, SwitchId row) const {
+  const Port* const ports = table.column(lid);
+  const Exit exit = exit_at(row, ports[row]);
+  const Guid home = raw(lid) < homes_.size() ? homes_[raw(lid)].guid : kNoGuid;
+  if (home == kNoGuid) return ports[row] == kNoRoute;
+  if (home == table.rows()[row] || exit.row == kNoSwitch) return false;
+  if (!exit.inward) return !exit_at(exit.row, ports[exit.row]).inward;
+  return std::ranges::none_of(exits_[row], [&](const Exit& back) {
+    return back.inward && exit_at(back.row, ports[back.row]).row == row;
+  });
 }
 
 std::string Verifier::index_rows(const Table& table) {
@@ -141,22 +201,9 @@ std::vector<Verifier::Exit> Verifier::exits_of(Guid guid) const {
     if (std::ranges::none_of(far->second.trunks, mirrors)) continue;
     const SwitchId peer = row_of_.at(trunk.peer);
     if (raw(trunk.port) >= exits.size()) exits.resize(raw(trunk.port) + std::size_t{1});
-    // The row settles equal ranks, so that any ranks give an order.
-    exits[raw(trunk.port)] = {peer, std::pair(ranks_[peer], peer) < std::pair(ranks_[row], row)};
+    exits[raw(trunk.port)] = {peer, is_inward(ranks_, row, peer)};
   }
   return exits;
-}
-
-void Verifier::suspect_users(const Table& table, SwitchId row, const std::vector<Exit>& exits) {
-  const std::vector<Exit>& old = exits_[row];
-  std::bitset<kNoRoute + 1> changed;
-  for (std::size_t port = 0; port < std::max(old.size(), exits.size()); ++port) {
-    changed[port] = (port < old.size() ? old[port] : Exit{}) != (port < exits.size() ? exits[port] : Exit{});
-  }
-  if (changed.none()) return;
-  for (std::size_t lid = 0; lid <= raw(table.top()); ++lid) {
-    if (changed[table.column(to_lid(lid))[row]]) suspects_.push_back(to_lid(lid));
-  }
 }
 
 std::string Verifier::check_suspects(const Table& table) {
@@ -176,7 +223,8 @@ std::string Verifier::check_suspects(const Table& table) {
   });
   suspects_.clear();
   recabled_.clear();
-  members_changed_ = joined_ = false;
+  joined_.clear();
+  members_changed_ = false;
   proved_ = first.second.empty();
   return first.second;
 }
@@ -196,10 +244,7 @@ std::string Verifier::check_column(const Table& table, Lid lid, std::vector<Exit
   }
 
   const SwitchId last = row_of_.at(home.guid);
-  for (const SwitchId row : rows_in_use_) {
-    const std::vector<Exit>& exits = exits_[row];
-    taken[row] = ports[row] < exits.size() ? exits[ports[row]] : Exit{};
-  }
+  for (const SwitchId row : rows_in_use_) taken[row] = exit_at(row, ports[row]);
   if (ports[last] != raw(home.port) || ports[last] == kNoRoute || taken[last].row != kNoSwitch) {
     return blame(last, "which is not where that LID is");
   }

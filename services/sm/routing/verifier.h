@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -25,7 +26,8 @@ class Verifier {
 
   /// Each returns what is wrong, or nothing. `ranks` are by row.
   std::string check_all(const Table& table, std::span<const std::uint32_t> ranks);
-  /// Checks the table's edited columns, and those that the changes since the last check can affect.
+  /// Checks the table's uncommitted entries, and those that they or the changes since the last check can
+  /// affect.
   /// The rows must have kept their numbers. Unless the last check passed, it checks all.
   std::string check_changes(const Table& table, std::span<const std::uint32_t> ranks);
 
@@ -33,6 +35,8 @@ class Verifier {
   struct Switch {
     std::vector<Trunk> trunks;
     std::vector<std::pair<Lid, PortNum>> lids;
+    /// It named them once, and they may still be at home here.
+    std::vector<Lid> former_lids;
   };
 
   struct Home {
@@ -50,13 +54,22 @@ class Verifier {
     bool operator==(const Exit&) const = default;
   };
 
-  void withdraw(Guid guid);
+  /// The ports of a row whose entries no longer mean what they did.
+  using Recabled = std::pair<SwitchId, std::bitset<kNoRoute + 1>>;
+
+  void withdraw(Guid guid, std::vector<Lid>& released);
   void enter(const SwitchSpec& spec);
-  void forget_displaced();
+  void forget_displaced(std::vector<Lid> lids);
 
   std::string index_rows(const Table& table);
   [[nodiscard]] std::vector<Exit> exits_of(Guid guid) const;
-  void suspect_users(const Table& table, SwitchId row, const std::vector<Exit>& exits);
+  void follow_ranks(const Table& table, std::span<const std::uint32_t> ranks);
+  std::vector<Recabled> follow_cables();
+
+  [[nodiscard]] Exit exit_at(SwitchId row, Port port) const {
+    return port < exits_[row].size() ? exits_[row][port] : Exit{};
+  }
+  [[nodiscard]] bool is_plainly_right(const Table& table, Lid lid, SwitchId row) const;
   std::string check_suspects(const Table& table);
   [[nodiscard]] std::string check_column(const Table& table, Lid lid, std::vector<Exit>& taken) const;
 
@@ -75,9 +88,11 @@ class Verifier {
 
   /// Since the last check.
   std::vector<Guid> recabled_;
+  /// Their columns are checked whole.
   std::vector<Lid> suspects_;
+
+  std::vector<Guid> joined_;
   bool members_changed_ = false;
-  bool joined_ = false;
 };
 
 }  // namespace weft::routing

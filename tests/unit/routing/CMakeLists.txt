@@ -5,6 +5,8 @@ target_link_libraries(weft_routing_support PUBLIC weft_routing)
 weft_unit_test(routing
   SOURCES
     full_routing_test.cpp
+    growth_test.cpp
     repair_test.cpp
+    verifier_test.cpp
     write_planner_test.cpp
   LIBRARIES weft_routing_support)

@@ -17,7 +17,7 @@ void settle_unreliably(Rig& rig, Random& random) {
     REQUIRE(rig.find_loop_during(wave) == "");
     rig.write_unreliably(wave, random);
   }
-  REQUIRE(rig.held() == rig.wanted());
+  REQUIRE(differing_blocks(rig.held(), rig.wanted()).empty());
   CHECK(rig.planner.unfinished().empty());
 }
 
@@ -122,8 +122,8 @@ TEST_CASE("a cable that goes or returns interrupts no working route, unless the 
       const bool reranked = rig.update().reranked;
       for (Wave wave = rig.plan(); !wave.writes.empty(); wave = rig.plan()) {
         std::shuffle(wave.writes.begin(), wave.writes.end(), random);
+        const Tables before = rig.held();
         for (const BlockWrite& write : wave.writes) {
-          const Tables before = rig.held();
           rig.write({.writes = {write}});
           if (!reranked) REQUIRE(compare_routes(rig.plant.reported, before, rig.held()).stranded == 0);
         }
