@@ -5,6 +5,6 @@ target_link_libraries(weft_test_main PUBLIC doctest::doctest)
 target_compile_definitions(weft_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(weft_test_main PRIVATE -O0)
 
-foreach(part support lib config discovery routing sm sa perf gateway)
+foreach(part support lib config discovery routing sm sa perf gateway simulation)
   add_subdirectory(${part})
 endforeach()

@@ -1,0 +1,3 @@
+add_executable(weft-simulation faults.cpp follower.cpp main.cpp stage.cpp trial.cpp)
+target_link_libraries(weft-simulation PRIVATE weft_test_support weft_discovery weft_sm)
+add_test(NAME simulation COMMAND weft-simulation --seeds 150)

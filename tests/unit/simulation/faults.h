@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+
+#include "simulation/stage.h"
+
+namespace weft::test {
+
+/// Does random harm to a stage. Faults of the services, the bus and the agents all pass; some hardware that
+/// goes never comes back.
+class Faults {
+ public:
+  explicit Faults(Stage& stage);
+
+  void cause_one();
+  /// Nothing more will happen.
+  [[nodiscard]] bool over() const { return pending_ == 0; }
+  /// Decides what a failing agent does with a MAD.
+  void judge(const Arrival& arrival, Fate& fate);
+  /// sm may rightly have given this LID to another port.
+  [[nodiscard]] bool excuses_loss_of(Lid lid) const { return book_lost_ || foreign_lids_.contains(lid); }
+
+ private:
+  using Filter = std::function<bool(const DevicePort&)>;
+
+  void pull_cable();
+  void bounce_cable();
+  void flap_cable();
+  void move_cable();
+  void add_cable();
+  void split();
+  void cut_power();
+  void add_host();
+  void add_switch();
+  void merge_island();
+  void rename();
+  void mute();
+  void spoil_writes();
+  void disturb_mads();
+  void lose_traps();
+  void restart_discovery();
+  void restart_sm();
+  void disturb_bus();
+
+  DevicePort* any_port(const Filter& filter);
+  DevicePort* any_cable();
+  DevicePort* any_free_switch_port();
+  Device& any_device();
+  void later(Duration delay, Task task);
+  void pull(DevicePort& port, std::optional<Duration> back_after);
+  void plug(DevicePort* a, DevicePort* b);
+  template <class Service>
+  void restart(Process<Service>& process, const std::string& name);
+
+  Stage& stage_;
+  Dice& dice_;
+  MemoryFabric& fabric_;
+  /// The kinds of this seed, since a few kinds at a time meet more often than all would.
+  std::vector<void (Faults::*)()> kinds_;
+  std::map<const Device*, Fate> spoiled_;
+  unsigned trap_outages_ = 0;
+  std::set<Lid> foreign_lids_;
+  bool book_lost_ = false;
+  unsigned pending_ = 0;
+  Agenda agenda_;
+};
+
+/// From nothing to a quarter of a minute, with every scale between as likely: many fall in mid-repair.
+Duration any_pause(Dice& dice);
+
+}  // namespace weft::test

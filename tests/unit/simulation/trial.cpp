@@ -1,0 +1,175 @@
+#include "simulation/trial.h"
+
+#include "simulation/faults.h"
+#include "simulation/follower.h"
+#include "support/checker.h"
+
+namespace weft::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The longest back-off, and a few sweeps. The periodic walk comes too seldom to help.
+constexpr Duration kTimeToHeal = 60s;
+constexpr Duration kTimeToWatch = 25s;
+
+struct Failure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+void require_none(const std::string& fault, const std::string& when) {
+  if (!fault.empty()) throw Failure(when + ": " + fault);
+}
+
+std::string describe(const Arrival& arrival, const Fate& fate) {
+  const mad::Header& header = arrival.header;
+  std::string text =
+      fmt::format("agent {} method {} attribute {:#x} modifier {} at {}", header.tid >> 32,
+                  raw(header.method), header.attribute, header.modifier & 0xffff, arrival.entry->label());
+  if (arrival.is(mad::Method::kSet, mad::attribute::kPortInfo)) {
+    const mad::PortInfo info{arrival.data};
+    text += fmt::format(" state {} LID {}", raw(info.state()), raw(info.lid()));
+  } else if (arrival.is(mad::Method::kSet, mad::attribute::kSwitchInfo)) {
+    const mad::SwitchInfo info{arrival.data};
+    text += fmt::format(" top {} clear {}", raw(info.lft_top()), info.port_state_change());
+  } else if (arrival.is(mad::Method::kSet, mad::attribute::kLinearForwardingTable)) {
+    text += ' ';
+    for (const std::uint8_t port : arrival.data)
+      text += port == fabric::kNoRoute ? "." : fmt::format("{:x}", port);
+  }
+  if (fate.lose_request || fate.lose_reply) text += fate.lose_request ? " LOST" : " REPLY LOST";
+  if (fate.refuse != 0) text += " REFUSED";
+  if (fate.request_delay + fate.reply_delay > 0s) {
+    text += fmt::format(" DELAYED {}+{} us", fate.request_delay / 1us, fate.reply_delay / 1us);
+  }
+  return text;
+}
+
+class Trial {
+ public:
+  Trial(std::uint64_t seed, bool verbose) : stage_(seed, verbose) {
+    network_.filter = [this](const Arrival& arrival, Fate& fate) {
+      faults_.judge(arrival, fate);
+      if (stage_.verbose) stage_.trace(describe(arrival, fate));
+    };
+    network_.after_write = [this](const Arrival&) {
+      ++writes_;
+      require_none(find_loop(stage_.fabric), "after a write");
+    };
+  }
+
+  void run() {
+    trace_cables();
+    if (dice_.chance(0.8)) {
+      settle("at the start");
+      require_none(network_.complaints(), "without any fault");
+    }
+    for (unsigned rounds = dice_.between(1, 2); rounds > 0; --rounds) {
+      for (unsigned count = dice_.between(1, 8); count > 0; --count) {
+        stage_.scheduler.run_for(any_pause(dice_));
+        faults_.cause_one();
+      }
+      if (!stage_.scheduler.run_until([this] { return faults_.over(); })) throw Failure("faults go on");
+      settle("after the faults");
+    }
+    watch();
+  }
+
+  void trace_cables() {
+    for (const Device& device : stage_.fabric.devices()) {
+      std::string line = fmt::format("{} {:#x}:", device.name, raw(device.guid));
+      for (const DevicePort& port : device.ports) {
+        if (&port == &stage_.home) line += " HOME";
+        if (port.lid != kNoLid) line += fmt::format(" LID {}", raw(port.lid));
+        if (port.peer != nullptr)
+          line += fmt::format(" {}/{}={}", port.number, raw(port.state), port.peer->label());
+      }
+      stage_.trace(line);
+    }
+  }
+
+ private:
+  /// With its own cable out, sm has no subnet.
+  void reconnect_home() {
+    DevicePort& home = stage_.home;
+    if (home.link_up()) return;
+    if (home.peer != nullptr) {
+      stage_.fabric.power_on(*home.peer->device);
+      return;
+    }
+    for (Device& device : stage_.fabric.devices()) {
+      if (!device.is_switch() || device.free_port() == nullptr) continue;
+      stage_.trace("FAULT plug home into " + device.free_port()->label());
+      stage_.fabric.power_on(device);
+      stage_.fabric.plug(home, *device.free_port());
+      return;
+    }
+    stage_.fabric.plug(home, stage_.add_switch().port(1));
+  }
+
+  std::string find_any_fault() {
+    const std::string fault = find_fault(stage_.fabric, stage_.home);
+    // A new name whose trap was lost shows only at the next walk.
+    return fault.empty() ? follower_.find_difference(stage_.config.discovery.sweeps_per_walk == 2) : fault;
+  }
+
+  void settle(const std::string& when) {
+    reconnect_home();
+    const Time deadline = stage_.scheduler.now() + kTimeToHeal;
+    do {
+      stage_.scheduler.run_for(1s);
+    } while (!find_any_fault().empty() && stage_.scheduler.now() < deadline);
+    require_none(follower_.outrage(), when);
+    require_none(find_any_fault(), when);
+    for (const Violation& violation : network_.violations) {
+      if (violation.kind >= Violation::Kind::kIllegalValue) require_none(violation.what, "an illegal MAD");
+    }
+    check_lids();
+    stage_.trace("SOUND");
+  }
+
+  void check_lids() {
+    for (const DevicePort* port : reachable_ports(stage_.home)) {
+      const Lid before = std::exchange(lids_[port], port->lid);
+      if (before == kNoLid || before == port->lid || faults_.excuses_loss_of(before)) continue;
+      throw Failure(
+          fmt::format("a LID moved: {} had {} and has {}", port->label(), raw(before), raw(port->lid)));
+    }
+  }
+
+  /// The fabric stays sound, and sm comes to rest.
+  void watch() {
+    stage_.scheduler.run_for(kTimeToWatch);
+    settle("later");
+    // A hold may end, or a rebalance begin, in any one spell.
+    for (unsigned spell = 0; spell < 8; ++spell) {
+      writes_ = 0;
+      stage_.scheduler.run_for(stage_.config.discovery.sweep_interval + 1s);
+      if (writes_ == 0) return require_none(find_fault(stage_.fabric, stage_.home), "at rest");
+    }
+    throw Failure("sm keeps writing");
+  }
+
+  Stage stage_;
+  Dice& dice_ = stage_.dice;
+  Network& network_ = stage_.fabric.network;
+  Faults faults_{stage_};
+  Follower follower_{stage_, stage_.home};
+  std::map<const DevicePort*, Lid> lids_;
+  unsigned writes_ = 0;
+};
+
+}  // namespace
+
+std::string run_trial(std::uint64_t seed, bool verbose) {
+  Trial trial(seed, verbose);
+  try {
+    trial.run();
+    return {};
+  } catch (const Failure& failure) {
+    trial.trace_cables();
+    return failure.what();
+  }
+}
+
+}  // namespace weft::test
