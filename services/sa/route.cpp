@@ -45,9 +45,8 @@ bool carries_data(PortRef port) { return port.port().info.state() >= mad::PortSt
 
 /// The port by which a switch forwards `lid`, if it does.
 PortRef forward(const Snapshot& snapshot, const fabric::Node& node, Lid lid) {
-  const auto table = snapshot.tables.find(node.guid);
-  if (table == snapshot.tables.end() || lid > node.switch_info.lft_top()) return {};
-  const PortNum out = port_num(table->second.port(lid));
+  if (lid > node.switch_info.lft_top()) return {};
+  const PortNum out = port_num(snapshot.tables.port(node.guid, lid));
   return node.has_port(out) ? PortRef{&node, out} : PortRef{};
 }
 

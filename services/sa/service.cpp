@@ -34,9 +34,9 @@ bool Service::on_subnet(const std::string& payload) {
 }
 
 bool Service::on_tables(const std::string& payload) {
-  auto update = bus::decode<fabric::TablesUpdate>(payload);
+  const auto update = bus::decode<fabric::TablesUpdate>(payload);
   if (!update) return false;
-  snapshot_.apply(std::move(*update));
+  snapshot_.tables.apply(*update);
   note_change();
   return true;
 }

@@ -1,7 +1,6 @@
 #include "sa/snapshot.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace weft::sa {
 namespace {
@@ -20,16 +19,6 @@ bool Snapshot::apply(const bus::Subnet& update) {
   if (!fabric::apply(topology, update.topology)) return false;
   facts = update.facts;
   return true;
-}
-
-void Snapshot::apply(fabric::TablesUpdate update) {
-  std::vector<fabric::TableUpdate> written = std::exchange(update.tables, {});
-  fabric::apply(tables, update);
-  // Each is freed once it is copied, so that a large snapshot is not held twice.
-  for (fabric::TableUpdate& table : written) {
-    fabric::apply(tables[table.switch_guid], table);
-    table = {};
-  }
 }
 
 Endpoint Snapshot::endpoint(fabric::PortRef port) const {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "lib/bus/messages.h"
+#include "sa/forwarding.h"
 
 namespace weft::sa {
 
@@ -17,12 +18,11 @@ struct Endpoint {
 /// All that answers are made from: sa's own copy of what sm has published.
 struct Snapshot {
   fabric::Topology topology;
-  fabric::Tables tables;
+  Forwarding tables;
   bus::SubnetFacts facts;
 
   /// False, and nothing has changed, if the update doesn't fit.
   bool apply(const bus::Subnet& update);
-  void apply(fabric::TablesUpdate update);
 
   /// Empty unless `port` is an attached end port with a LID.
   [[nodiscard]] Endpoint endpoint(fabric::PortRef port) const;

@@ -75,10 +75,13 @@ void Plant::link(unsigned a, unsigned a_port, unsigned b, unsigned b_port, Cable
 }
 
 void Plant::route(unsigned switch_lid, unsigned to, unsigned out_port) {
-  fabric::SwitchTable& table = snapshot.tables[node_guid(switch_lid)];
-  fabric::LftBlock block = table.block(to / fabric::kLidsPerBlock);
-  block.at(to % fabric::kLidsPerBlock) = static_cast<std::uint8_t>(out_port);
-  table.set(to / fabric::kLidsPerBlock, block);
+  const auto number = static_cast<std::uint16_t>(to / fabric::kLidsPerBlock);
+  fabric::LftBlock block;
+  for (std::size_t i = 0; i < block.size(); ++i) {
+    block[i] = snapshot.tables.port(node_guid(switch_lid), to_lid(number * block.size() + i));
+  }
+  block.at(to % block.size()) = static_cast<std::uint8_t>(out_port);
+  snapshot.tables.apply({.tables = {{node_guid(switch_lid), {number}, {block}}}});
 }
 
 fabric::PortRef Plant::port(unsigned lid, unsigned number) const {

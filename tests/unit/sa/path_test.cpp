@@ -107,7 +107,7 @@ TEST_CASE("a path with no way back is not reversible, and has the limits of its 
 TEST_CASE("where a packet would not arrive there is no record") {
   TwoSwitches plant;
   SUBCASE("no entry") { plant.route(2, 21, fabric::kNoRoute); }
-  SUBCASE("no table") { plant.snapshot.tables.erase(Plant::node_guid(2)); }
+  SUBCASE("no table") { plant.snapshot.tables.apply({.forgotten = {Plant::node_guid(2)}}); }
   SUBCASE("a port that the switch lacks") { plant.route(1, 21, 9); }
   SUBCASE("the switch's own port") { plant.route(2, 21, 0); }
   SUBCASE("another host") { plant.route(1, 21, 2); }
@@ -125,7 +125,7 @@ TEST_CASE("where a packet would not arrive there is no record") {
 
 TEST_CASE("a port's path to itself needs no route and has no lifetime") {
   TwoSwitches plant;
-  plant.snapshot.tables.clear();
+  plant.snapshot.tables.apply({.complete = true});
   CHECK(ask(plant, path(11, 11)).at(kMtu, 3) == 0x85'91'80);
 }
 
