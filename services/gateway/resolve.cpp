@@ -1,7 +1,5 @@
 #include "gateway/resolve.h"
 
-#include <strings.h>
-
 #include "gateway/query.h"
 #include "lib/config/values.h"
 #include "lib/fabric/names.h"
@@ -53,12 +51,12 @@ std::string_view host_of(const Node& node) {
   return end != std::string_view::npos ? name.substr(start + 1, end - start - 1) : std::string_view();
 }
 
-/// In any letter case, with or without the domain.
+/// `host` is in lower case, with or without the domain.
 bool is_on_host(const Node& node, std::string_view host) {
   const std::string_view own = host_of(node);
   const bool whole_labels =
       own.size() == host.size() || (own.size() > host.size() && own[host.size()] == '.');
-  return !host.empty() && whole_labels && strncasecmp(own.data(), host.data(), host.size()) == 0;
+  return !host.empty() && whole_labels && config::lower_case(own.substr(0, host.size())) == host;
 }
 
 /// Null if no node matches.
@@ -83,7 +81,7 @@ const Node& resolve_node(const Mirror& mirror, std::string_view name) {
   const Node* node = find_by_address(mirror.topology(), lower);
   if (node == nullptr) node = find_only(mirror, name, [&](const Node& each) { return each.name == name; });
   if (node == nullptr)
-    node = find_only(mirror, name, [&](const Node& each) { return is_on_host(each, name); });
+    node = find_only(mirror, name, [&](const Node& each) { return is_on_host(each, lower); });
   if (node != nullptr) return *node;
   if (lower.starts_with(kLidPrefix) && !parse_lid(lower)) {
     refuse_parameter("A LID", "a 16-bit number", name.substr(kLidPrefix.size()));
