@@ -24,7 +24,7 @@ class Progress:
         self._is_announced = False
         self._state = ""
         self._activity = ""
-        self._activity_shown_at = 0.0
+        self._activity_shown_at = started_at
 
     def on_status(self, body: bytes) -> float:
         """Returns the seconds until it wants the next."""

@@ -2,7 +2,7 @@
 
 import diagnostics
 import pytest
-from checks import NO_SWEEPS, eventually, settled, table_writes
+from checks import LINEAR_FORWARDING_TABLE, NO_SWEEPS, eventually, settled, table_writes
 from diagnostics import changed_blocks, ibroute
 from simulator import generate
 
@@ -73,7 +73,7 @@ def test_a_lost_write_gives_no_event_until_the_switch_takes_it(sim, watch):
     def heard_of_it():
         return [event for event in listener.events("lft.block") if event["switch_guid"] == deaf]
 
-    sim.console('Error "leaf1" 100 25')  # It drops MADs for its forwarding table, and no others.
+    sim.console(f'Error "leaf1" 100 {LINEAR_FORWARDING_TABLE}')  # It drops only MADs for its table.
     sim.console('Unlink "leaf1"[5]')
     status = weft.wait_status(lambda now: "leaf1" in str(now["reasons"]), "the switch to be reported")
     listener.flush()

@@ -4,7 +4,9 @@ import random
 
 import pytest
 from checks import NO_SWEEPS, QUICK_SWEEPS, assert_works, eventually, reason_codes, services, settled
-from diagnostics import ibnetdiscover, saquery
+from diagnostics import ibnetdiscover, saquery, sminfo
+from shim import mads
+from shim.umad import Port
 
 STREAMS = ("readings", "subnet", "tables", "counters")
 TOPICS = (
@@ -66,6 +68,38 @@ def test_a_duplicate_guid_is_reported_with_both_places_and_kept_out(sim, start_w
     weft.wait_status(lambda now: now["subnet"] == "up", "the report to end")
     fabric, _ = settled(sim, weft)
     assert guid in fabric.nodes
+
+
+def test_nonsensical_mads_are_counted_and_end_no_service(sim, start_weft, cleanup):
+    weft = start_weft(sim, settings=NO_SWEEPS).wait_up()
+    pids, master = weft.processes(), sminfo(sim)
+    port = Port(sim.env("h5"))
+    cleanup.callback(port.close)
+    chance = random.Random(1)
+    requests = {
+        mads.SMP: [(mads.TRAP, mads.NOTICE), (mads.TRAP, mads.SM_INFO), (mads.GET, mads.SM_INFO)],
+        mads.SA: [
+            (method, record) for method in (mads.GET, mads.GET_TABLE) for record in (0x11, 0x35, 0x7777)
+        ],
+    }
+    for mgmt_class, kinds in requests.items():
+        agent = port.register(mgmt_class)
+        for tid, (method, attribute) in enumerate(kinds * 8, start=1):
+            mad = mads.make_mad(mgmt_class, method, attribute, tid)
+            mad[48:] = chance.randbytes(len(mad) - 48)
+            port.send(agent, mad, master["lid"])
+
+    def both_have_counted(status):
+        sm, sa = (services(status)[name]["counts"] for name in ("sm", "sa"))
+        # A query that makes no sense is owed an answer, if only an error. A trap that is no Notice is not.
+        return sm["bad_mads"] >= 8 and sa["queries_answered"] + sa["bad_mads"] == 8 * len(requests[mads.SA])
+
+    weft.wait_status(both_have_counted, "sm and sa to count the MADs")
+    sim.console('Unlink "leaf1"[5]')
+    fabric, _ = settled(sim, weft)
+    assert sminfo(sim) == master
+    assert len(saquery(sim, "NodeRecord")) == len(fabric.nodes)
+    assert weft.processes() == pids
 
 
 def test_bad_bus_messages_are_counted_and_end_no_service(sim, start_weft):

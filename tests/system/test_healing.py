@@ -3,9 +3,9 @@
 import random
 
 import pytest
-from checks import NO_SWEEPS, QUICK_SWEEPS, reason_codes, settled, table_writes
+from checks import LINEAR_FORWARDING_TABLE, NO_SWEEPS, QUICK_SWEEPS, reason_codes, settled, table_writes
 from diagnostics import changed_blocks
-from simulator import generate
+from simulator import generate, wait_for
 from soundness import host_routes, link_loads
 
 BURSTS = 6
@@ -50,6 +50,25 @@ def test_cables_pulled_and_replugged_in_quick_succession_end_sound(start_sim, st
         assert len(fabric.far_end) == len(whole.far_end) - 2 * len(out)
         assert fabric.lids() == whole.lids()
     assert weft.processes() == pids
+
+
+def test_changes_that_arrive_while_a_repair_is_stuck_end_sound(start_sim, start_weft):
+    sim = start_sim(generate("ft3 6 3"))
+    weft = start_weft(sim, settings=QUICK_SWEEPS).wait_up()
+    whole, _ = settled(sim, weft)
+    listener, writes = weft.subscribe(), table_writes(sim)
+
+    sim.console(f'Error "leaf4" 100 {LINEAR_FORWARDING_TABLE}')
+    sim.console('Unlink "leaf4"[4]')
+    wait_for(lambda: table_writes(sim) > writes, "the repair to begin")
+    for change in ('Unlink "leaf4"[5]', 'ReLink "leaf4"[4]', 'Unlink "spine0"[4]'):
+        sim.console(change)
+    wait_for(lambda: len(listener.events("link.down")) >= 3, "weft to see the changes")
+    assert "leaf4" not in {event["switch_name"] for event in listener.events("lft.block")}
+    sim.console('Error "leaf4" 0')
+
+    fabric, _ = settled(sim, weft)
+    assert len(fabric.far_end) == len(whole.far_end) - 4
 
 
 def test_a_pulled_cable_moves_no_intact_path_and_takes_load_again_when_it_returns(start_sim, start_weft):

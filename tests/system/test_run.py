@@ -152,6 +152,11 @@ def test_a_host_that_is_not_in_the_fabric_is_refused(start_weft):
     assert f"Try SIM_HOST={WEFT_HOST}" in refusal(start_weft(None, host="h999"))
 
 
+def test_a_missing_hca_is_refused_with_the_ports_that_there_are(start_weft):
+    log = refusal(start_weft(None, settings={"port.device": "mlx5_7"}))
+    assert re.search(r"no InfiniBand port fits port\.device.* ibsim0 port 1", log)
+
+
 def test_the_run_ends_when_its_simulator_does(start_weft):
     weft = start_weft(None).wait_up()
     os.kill(weft.processes()["ibsim"], signal.SIGKILL)
