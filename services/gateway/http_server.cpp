@@ -49,6 +49,8 @@ std::optional<Problem> screen(const httplib::Request& request) {
     return Problem{411, "bad_body", "Send a body with Content-Length, not Transfer-Encoding."};
   }
   if (request.has_header("Content-Encoding")) return Problem{415, "bad_body", "Send a body uncompressed."};
+  // The library would take such a body apart, and the routes would see none.
+  if (request.is_multipart_form_data()) return Problem{415, "bad_body", "No route takes a multipart form."};
   if (request.get_header_value_count("Content-Length") > 1) {
     return Problem{400, "bad_request", "Content-Length is given more than once."};
   }
@@ -129,6 +131,7 @@ Handled explain_error(const httplib::Request& request, httplib::Response& reply)
   Problem problem{reply.status, "bad_request",
                   "The request is not valid HTTP. Percent-encode names in a URL."};
   if (reply.status == 414) problem = {414, "too_large", "The URL is too long."};
+  if (reply.status == 416) problem.detail = "The Range header is malformed. Leave it out: replies are whole.";
   refuse_and_hang_up(std::move(problem), request, reply);
   return Handled::Handled;
 }

@@ -1,6 +1,7 @@
 """Real replies and real events against api/, and the gateway as an HTTP server."""
 
 import http.client
+import json
 import re
 import socket
 import subprocess
@@ -148,6 +149,8 @@ def test_a_web_page_cannot_ask_for_a_rebalance(rest):
         ("POST /api/v1/rebalance HTTP/1.1\r\nTransfer-Encoding: chunked", 411),
         ("POST /api/v1/rebalance HTTP/1.1\r\nContent-Length: 4097", 413),
         ("POST /api/v1/rebalance HTTP/1.1\r\nContent-Length: 20\r\nContent-Encoding: gzip", 415),
+        ("POST /api/v1/rebalance HTTP/1.1\r\nContent-Length: 20\r\nContent-Type: multipart/form-data", 415),
+        ("GET /healthz HTTP/1.1\r\nRange: some", 416),
         pytest.param(f"GET /{'x' * 2048} HTTP/1.1", 414, id="a long URL"),
         pytest.param(f"GET /{'x' * 9000} HTTP/1.1", 414, id="a URL too long for the library"),
     ],
@@ -186,6 +189,15 @@ def test_a_reply_is_whole_and_plain_whatever_the_client_offers(rest):
     for route in ("/topology", "/nodes/h1"):
         reply = checked(rest, API + route, headers={"Range": "bytes=0-9", "Accept-Encoding": "br, gzip"})
         assert reply.json() == rest.get(route)
+
+
+def test_an_http_1_0_client_gets_no_chunks(rest):
+    with (
+        socket.create_connection(("127.0.0.1", rest.port), timeout=30) as client,
+        client.makefile("rb") as reply,
+    ):
+        client.sendall(b"GET /api/v1/topology HTTP/1.0\r\n\r\n")
+        assert json.loads(reply.read().partition(b"\r\n\r\n")[2]) == rest.get("/topology")
 
 
 def test_more_clients_than_threads_are_all_answered(rest):
