@@ -20,7 +20,7 @@ void Prober::get(Target target, std::uint16_t attribute, bool urgent, OnReply on
                   .modifier = modifier,
                   .route = *path,
                   .node = target.node,
-                  .port = target.through,
+                  .beyond = target.through,
                   .urgent = urgent},
                  std::move(on_reply));
 }
@@ -47,7 +47,7 @@ void Prober::get_port(Target target, PortNum port, const fabric::Port* capabilit
 
 void Prober::follow_routes() {
   engine_.revise([this](mad::Request& request) {
-    const auto path = route({request.node, request.port});
+    const auto path = route({request.node, request.beyond});
     if (!path) return mad::Engine::Revision::kCancel;
     if (*path == std::get<mad::DirectedPath>(request.route)) return mad::Engine::Revision::kKeep;
     request.route = *path;

@@ -12,6 +12,11 @@ bool is_whole(const Header& header, Bytes bytes) {
   return header.base_version == 1 && bytes.size() >= (may_be_rmpp ? kSaHeaderSize : kMadSize);
 }
 
+/// Two that shared a key would only share their turns.
+Guid queue_key(const Request& request) {
+  return Guid{raw(request.node) ^ std::uint64_t{raw(request.beyond)} << 56};
+}
+
 }  // namespace
 
 Engine::Engine(Scheduler& scheduler, Port& port, Limits limits)
@@ -30,13 +35,13 @@ Engine::~Engine() {
 
 void Engine::submit(const Request& request, OnReply on_reply) {
   if (unfinished_++ == 0 && on_activity_) on_activity_(true);
-  NodeQueue& queue = nodes_[request.node];
+  NodeQueue& queue = nodes_[queue_key(request)];
   auto place = queue.waiting.end();
   if (request.urgent) {
     place = std::ranges::find_if(queue.waiting, [](const Job& job) { return !job.request.urgent; });
   }
   queue.waiting.insert(place, {.request = request, .on_reply = std::move(on_reply)});
-  offer_turn(request.node, queue);
+  offer_turn(queue_key(request), queue);
   pump();
 }
 
@@ -150,7 +155,7 @@ void Engine::expire() {
 }
 
 void Engine::land(Jobs::iterator job, Jobs& into) {
-  const auto found = nodes_.find(job->request.node);
+  const auto found = nodes_.find(queue_key(job->request));
   if (job->attempts > 0) --retrying_;
   into.splice(into.end(), in_flight_, job);
   if (--found->second.in_flight == 0 && found->second.waiting.empty()) {

@@ -22,8 +22,10 @@ struct Request {
   SmpData data{};
   /// A path for Class::kDirected, otherwise an address.
   std::variant<DirectedPath, Address> route;
-  /// The node that answers, or that leads to the one that does. Only a few requests go to one at a time.
+  /// Who answers: `node` or, unless `beyond` is 0, whatever is cabled to that port of it. Only a few requests
+  /// go to one at a time.
   Guid node{};
+  PortNum beyond{};
   /// For the caller, when it reroutes.
   PortNum port{};
   /// Goes ahead of all that is waiting.
