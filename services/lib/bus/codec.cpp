@@ -62,7 +62,7 @@ void write(const fabric::NodeUpdate& in, pb::Node& out) {
     pb::Port& written = *out.add_ports();
     written.set_number(raw(port.number));
     written.set_guid(raw(port.guid));
-    written.set_port_info(to_bytes(port.info.bytes));
+    written.set_port_info(port.info.bytes.data(), port.info.bytes.size());
     written.set_read_at_ns(to_ns(port.read_at));
     written.set_peer_node(raw(port.peer.node));
     written.set_peer_port(raw(port.peer.port));
@@ -86,11 +86,18 @@ fabric::NodeUpdate read(const pb::Node& in) {
   return out;
 }
 
+/// Nodes are nested as bytes, and pass through one message: a tree of all would take several times the
+/// memory.
 void write(const fabric::TopologyUpdate& in, pb::Topology& out) {
   out.set_complete(in.complete);
   write(in.home, *out.mutable_home());
   for (const Guid guid : in.removed) out.add_removed(raw(guid));
-  for (const fabric::NodeUpdate& node : in.nodes) write(node, *out.add_nodes());
+  pb::Node message;
+  for (const fabric::NodeUpdate& node : in.nodes) {
+    message.Clear();
+    write(node, message);
+    message.SerializeToString(out.add_nodes());
+  }
 }
 
 fabric::TopologyUpdate read(const pb::Topology& in) {
@@ -98,7 +105,11 @@ fabric::TopologyUpdate read(const pb::Topology& in) {
   fabric::TopologyUpdate out{.complete = in.complete(), .home = read(in.home())};
   for (const std::uint64_t guid : in.removed()) out.removed.push_back(Guid{guid});
   out.nodes.reserve(in.nodes_size());
-  for (const pb::Node& node : in.nodes()) out.nodes.push_back(read(node));
+  pb::Node message;
+  for (const std::string& node : in.nodes()) {
+    require(message.ParseFromString(node));
+    out.nodes.push_back(read(message));
+  }
   return out;
 }
 
