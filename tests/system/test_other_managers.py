@@ -1,25 +1,19 @@
 """weft beside a running OpenSM."""
 
-import subprocess
-
 import pytest
 from checks import QUICK_SWEEPS, SET, WEFT_HOST, assert_topology_agrees, eventually, settled
 from diagnostics import ibnetdiscover, saquery, sminfo
-from simulator import SIM_EXEC, wait_for
+from shim.programs import started
+from simulator import wait_for
 
 
 @pytest.fixture
 def start_opensm(sim, cleanup, tmp_path):
     def start(host):
         log = tmp_path / "opensm.log"
-        command = [SIM_EXEC, "opensm", "--config", "/dev/null", "--priority", "5", "-f", "stdout", "-d", "2"]
-        env = sim.env(host) | {"OSM_CACHE_DIR": str(tmp_path), "OSM_TMP_DIR": str(tmp_path)}
-        with log.open("wb") as output:
-            process = subprocess.Popen(
-                command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-            )
-        cleanup.enter_context(process)
-        cleanup.callback(process.kill)
+        log.touch()
+        options = ["--config", "/dev/null", "--priority", "5", "--log_file", log, "-d", "2"]
+        process = cleanup.enter_context(started(sim, "opensm", *options, host=host))
         wait_for(lambda: b"SUBNET UP" in log.read_bytes(), "OpenSM to bring the subnet up")
         return process
 
