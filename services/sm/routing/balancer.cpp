@@ -11,8 +11,10 @@
 namespace weft::routing {
 namespace {
 
-/// Enough searches to pay for starting a thread, and few enough to stay in its cache.
-constexpr std::size_t kSearchesPerThread = 8;
+/// Enough searches to pay for starting a thread, and few enough to stay in the cache.
+constexpr std::size_t kSearchesPerBatch = 16;
+/// More would only wait for the one that routes.
+constexpr unsigned kMaxThreads = 4;
 /// With fewer links a search is quicker than handing it over.
 constexpr std::size_t kLinksWorthThreads = 2000;
 
@@ -25,17 +27,22 @@ void Balancer::for_each_link(const Visit& visit) {
   }
 }
 
-/// Only the searches run in parallel: they do not depend on load, so threads cannot change the result.
+/// Other threads search for the next batch while this one is routed. Searches do not depend on load, so
+/// threads cannot change the result.
 template <class Visit>
 void Balancer::for_each_target(std::span<const Target> targets, const Visit& visit) {
-  const std::size_t batch = threads_ > 1 ? threads_ * kSearchesPerThread : 1;
-  std::vector<Candidates> searches(std::min(batch, targets.size()), Candidates(mesh_, network_.ranks));
-  for (std::size_t start = 0; start < targets.size(); start += batch) {
-    const std::size_t count = std::min(batch, targets.size() - start);
-    in_parallel(threads_, count, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) searches[i].aim_at(targets[start + i].node);
-    });
-    for (std::size_t i = 0; i < count; ++i) visit(targets[start + i], searches[i]);
+  const std::size_t size = std::min(targets.size(), threads_ > 1 ? kSearchesPerBatch : 1);
+  std::vector<Candidates> ready(size, Candidates(mesh_, network_.ranks));
+  std::vector<Candidates> next = ready;
+  for (std::span<const Target> batch; !batch.empty() || !targets.empty(); ready.swap(next)) {
+    const std::span<const Target> ahead = targets.first(std::min(size, targets.size()));
+    share_work(
+        threads_, ahead.size(), [&](std::size_t i) { next[i].aim_at(ahead[i].node); },
+        [&] {
+          for (std::size_t i = 0; i < batch.size(); ++i) visit(batch[i], ready[i]);
+        });
+    batch = ahead;
+    targets = targets.subspan(ahead.size());
   }
 }
 
@@ -44,7 +51,7 @@ Balancer::Balancer(Network& network, const Mesh& mesh, const Levels& levels, Tab
       mesh_(mesh),
       levels_(levels),
       table_(table),
-      threads_(mesh.peer.size() < kLinksWorthThreads ? 1 : threads),
+      threads_(mesh.peer.size() < kLinksWorthThreads ? 1 : std::min(threads, kMaxThreads)),
       costs_(mesh) {
   for_each_link([this](LinkId id, const Link& link) { costs_.add(id, link.load); });
 }

@@ -45,8 +45,8 @@ void Column::push_all(int sign) {
 
 void Column::write(SwitchId node, Port port) {
   if (ports_[node] == port) return;
-  if (!edited_) ports_ = edited_ = routing_.table.edit(lid_);
-  edited_[node] = port;
+  routing_.table.set(lid_, node, port);
+  ports_ = routing_.table.column(lid_);
 }
 
 void Column::move(SwitchId node, Port port) {

@@ -27,6 +27,7 @@ class Column {
   [[nodiscard]] Link* hop(SwitchId node) const {
     return node == target_ ? nullptr : routing_.network.link(node, ports_[node]);
   }
+  [[nodiscard]] bool leaves_by(End end) const { return ports_[end.node] == end.port && end.node != target_; }
   [[nodiscard]] bool goes_inward(SwitchId node) const {
     const Link* link = hop(node);
     return link && routing_.network.inward(node, link->peer);
@@ -36,7 +37,7 @@ class Column {
   template <class Visit>
   void for_each_feeder(SwitchId node, const Visit& visit) const {
     for (const Link& link : routing_.network.nodes[node].links) {
-      if (link.usable() && ports_[link.peer] == link.peer_port && link.peer != target_) visit(link.peer);
+      if (link.usable() && leaves_by({link.peer, link.peer_port})) visit(link.peer);
     }
   }
 
@@ -76,7 +77,6 @@ class Column {
   SwitchId target_;
   bool loaded_;
   const Port* ports_;
-  Port* edited_ = nullptr;
 };
 
 }  // namespace weft::routing

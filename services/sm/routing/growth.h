@@ -11,7 +11,7 @@ class Growth {
  public:
   Growth() = default;
   explicit Growth(const Network& planned)
-      : switches_(planned.nodes.size()), hosts_(planned.host_count), links_(planned.link_count) {}
+      : switches_(planned.nodes.size()), hosts_(planned.host_count), cables_(planned.link_count / 2) {}
 
   /// Only net gains count, so what goes and returns never makes it true.
   [[nodiscard]] bool outgrown(const Network& network) const;
@@ -19,7 +19,7 @@ class Growth {
  private:
   std::size_t switches_ = 0;
   std::size_t hosts_ = 0;
-  std::size_t links_ = 0;
+  std::size_t cables_ = 0;
 };
 
 }  // namespace weft::routing

@@ -7,6 +7,7 @@ namespace {
 
 /// 2^16 divided by the golden ratio.
 constexpr unsigned kScatter = 40503;
+constexpr int kRounds = 3;
 
 /// The link's weighted load half-way through a change, so that shares are rounded to the nearest.
 double half_way(const Link& link, std::int64_t change) {
@@ -50,6 +51,29 @@ void Leveller::level(End cable, std::span<const std::uint32_t> levels) {
     if (levels[end.node] > std::min(levels[cable.node], levels[far.node])) continue;
     for (const bool incoming : {false, true}) even_out(siblings(end, incoming, levels));
   }
+  const bool climbs = levels[cable.node] < levels[far.node];
+  if (levels[cable.node] != levels[far.node])
+    even_out_around(climbs ? cable.node : far.node, climbs ? far.node : cable.node, levels);
+}
+
+/// Routes that were laid without the cable crowd the ways down to its neighbours too, and each that is
+/// cleared makes room on another.
+void Leveller::even_out_around(SwitchId lower, SwitchId upper, std::span<const std::uint32_t> levels) {
+  for (int round = 0; round < kRounds; ++round) {
+    for (const Link& up : network_.nodes[lower].links) {
+      if (up.usable() && levels[up.peer] > levels[lower]) even_out_above(up.peer, levels);
+    }
+    for (const Link& down : network_.nodes[upper].links) {
+      if (down.usable() && levels[down.peer] < levels[upper]) even_out_above(down.peer, levels);
+    }
+  }
+}
+
+void Leveller::even_out_above(SwitchId node, std::span<const std::uint32_t> levels) {
+  const auto& links = network_.nodes[node].links;
+  const auto up = std::ranges::find_if(
+      links, [&](const Link& link) { return link.active && levels[link.peer] > levels[node]; });
+  if (up != links.end()) even_out(siblings({node, static_cast<Port>(up - links.begin())}, true, levels));
 }
 
 bool Leveller::take_if_shorter(Column& column, End start) {
@@ -64,12 +88,12 @@ bool Leveller::take_if_shorter(Column& column, End start) {
 }
 
 void Leveller::shorten(Column& column, End start) {
-  if (column.port(start.node) != start.port && !take_if_shorter(column, start)) return;
+  if (!column.leaves_by(start) && !take_if_shorter(column, start)) return;
   std::vector<SwitchId> shortened{start.node};
   for (std::size_t i = 0; i < shortened.size(); ++i) {
     for (const Link& link : network_.nodes[shortened[i]].links) {
-      if (!link.usable() || link.peer == column.target()) continue;
-      if (column.port(link.peer) == link.peer_port || take_if_shorter(column, {link.peer, link.peer_port}))
+      const End back{link.peer, link.peer_port};
+      if (link.usable() && (column.leaves_by(back) || take_if_shorter(column, back)))
         shortened.push_back(link.peer);
     }
   }
@@ -90,9 +114,14 @@ Leveller::Bundle Leveller::siblings(End cable, bool incoming, std::span<const st
   return bundle;
 }
 
-Link& Leveller::member(const Bundle& bundle, Port port) const {
-  Link& out = network_.nodes[bundle.node].links[port];
-  return bundle.incoming ? network_.nodes[out.peer].links[out.peer_port] : out;
+End Leveller::start_of(const Bundle& bundle, Port port) const {
+  const Link& out = network_.nodes[bundle.node].links[port];
+  return bundle.incoming ? End{out.peer, out.peer_port} : End{bundle.node, port};
+}
+
+const Link& Leveller::member(const Bundle& bundle, Port port) const {
+  const End start = start_of(bundle, port);
+  return network_.nodes[start.node].links[start.port];
 }
 
 /// The link of the bundle on the route that starts at this port, if any.
@@ -106,20 +135,47 @@ const Link* Leveller::crossing(const Column& column, const Bundle& bundle, End s
 }
 
 void Leveller::even_out(const Bundle& bundle) {
+  struct Flow {
+    Lid lid{};
+    End start;
+    std::int64_t peak = 0;
+  };
+  std::vector<End> busy;
+  for (const Port port : bundle.ports) {
+    if (half_way(member(bundle, port), 0) > bundle.fair) busy.push_back(start_of(bundle, port));
+  }
+  std::vector<Flow> flows;
+  for (const Lid lid : busy.empty() ? std::span<const Lid>{} : lids_) {
+    const Column column(routing_, lid);
+    for (const End start : busy) {
+      if (!column.leaves_by(start) || column.senders(start.node) == 0) continue;
+      flows.push_back({lid, start, bundle.incoming ? peak_before(column, start.node) : 0});
+    }
+  }
+  // A flow that crowds a link further up is the one to move.
+  std::ranges::stable_sort(flows, std::greater{}, &Flow::peak);
   // Traffic that joins other traffic to the same host gets in nobody's way, so it moves first.
   for (const bool to_join : {true, false}) {
-    for (const Lid lid : lids_) {
-      Column column(routing_, lid);
-      for (const Port port : bundle.ports) relieve(column, bundle, port, to_join);
+    for (const Flow& flow : flows) {
+      Column column(routing_, flow.lid);
+      if (!to_join || !bundle.incoming) relieve(column, bundle, flow.start, to_join);
     }
   }
 }
 
-void Leveller::relieve(Column& column, const Bundle& bundle, Port port, bool to_join) {
-  const Link& busy = member(bundle, port);
-  const SwitchId from = bundle.incoming ? network_.nodes[bundle.node].links[port].peer : bundle.node;
-  if (column.hop(from) != &busy) return;
-  std::vector<SwitchId> upstream{from};
+std::int64_t Leveller::peak_before(const Column& column, SwitchId node) const {
+  std::int64_t peak = 0;
+  column.for_each_feeder(node, [&](SwitchId feeder) {
+    const Link& link = *column.hop(feeder);
+    if (column.senders(feeder) != 0) peak = std::max(peak, link.load * link.weight);
+  });
+  return peak;
+}
+
+void Leveller::relieve(Column& column, const Bundle& bundle, End start, bool to_join) {
+  if (!column.leaves_by(start)) return;
+  const Link& busy = *column.hop(start.node);
+  std::vector<SwitchId> upstream{start.node};
   for (std::size_t i = 0; i < upstream.size() && half_way(busy, 0) > bundle.fair; ++i) {
     const SwitchId node = upstream[i];
     const Port before = column.port(node);

@@ -35,10 +35,14 @@ class Leveller {
   void shorten(Column& column, End start);
 
   [[nodiscard]] Bundle siblings(End cable, bool incoming, std::span<const std::uint32_t> levels) const;
-  [[nodiscard]] Link& member(const Bundle& bundle, Port port) const;
+  [[nodiscard]] End start_of(const Bundle& bundle, Port port) const;
+  [[nodiscard]] const Link& member(const Bundle& bundle, Port port) const;
   [[nodiscard]] const Link* crossing(const Column& column, const Bundle& bundle, End start) const;
   void even_out(const Bundle& bundle);
-  void relieve(Column& column, const Bundle& bundle, Port port, bool to_join);
+  void even_out_around(SwitchId lower, SwitchId upper, std::span<const std::uint32_t> levels);
+  void even_out_above(SwitchId node, std::span<const std::uint32_t> levels);
+  [[nodiscard]] std::int64_t peak_before(const Column& column, SwitchId node) const;
+  void relieve(Column& column, const Bundle& bundle, End start, bool to_join);
   void divert(Column& column, const Bundle& bundle, const Link& busy, SwitchId node, bool to_join);
 
   Routing& routing_;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kMaxPasses = 4;
 /// In visits of a link.
-constexpr std::size_t kWorkBudget = 200'000'000;
+constexpr std::size_t kWorkBudget = 90'000'000;
 
 bool evenly_loaded(const Mesh& mesh, const Levels& levels, const LinkCosts& costs) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, Cost> between;

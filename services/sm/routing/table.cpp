@@ -1,7 +1,7 @@
 #include "sm/routing/table.h"
 
 #include <algorithm>
-#include <cstring>
+#include <atomic>
 
 namespace weft::routing {
 namespace {
@@ -35,8 +35,8 @@ void Table::make_room(std::size_t height) {
   for (Entries& column : columns_) {
     if (column) column = copy_of(column.get(), old_height);
   }
-  for (auto& [lid, column] : before_) {
-    if (column) column = copy_of(column.get(), old_height);
+  for (auto& [lid, before] : before_) {
+    if (before.column) before.column = copy_of(before.column.get(), old_height);
   }
 }
 
@@ -53,37 +53,64 @@ Table::Slab Table::slab(std::size_t index) const {
   return slab;
 }
 
-Port* Table::edit(Lid lid) {
-  raise_top(lid);
+void Table::keep_whole(Lid lid) {
+  Before& before = before_[lid];
+  if (std::exchange(before.whole, true)) return;
+  before.column = before.entries.empty() ? columns_[raw(lid)] : copy_of(column(lid), blank_.size());
+  for (; !before.entries.empty(); before.entries.pop_back())
+    before.column.get()[before.entries.back().first] = before.entries.back().second;
+}
+
+Port* Table::unshared(Lid lid) {
   Entries& entries = columns_[raw(lid)];
-  const bool shared = before_.try_emplace(lid, entries).second;
-  if (shared || !entries) entries = copy_of(column(lid), blank_.size());
+  if (entries.use_count() != 1) entries = copy_of(column(lid), blank_.size());
+  // Another thread may have read the column just before it let go of it.
+  std::atomic_thread_fence(std::memory_order_acquire);
   return entries.get();
 }
 
+Port* Table::edit(Lid lid) {
+  raise_top(lid);
+  keep_whole(lid);
+  return unshared(lid);
+}
+
+void Table::set(Lid lid, SwitchId row, Port port) {
+  raise_top(lid);
+  Port& entry = unshared(lid)[row];
+  if (Before& before = before_[lid]; !before.whole) before.entries.emplace_back(row, entry);
+  entry = port;
+}
+
 void Table::erase(Lid lid) {
-  if (raw(lid) >= columns_.size()) return;
-  before_.try_emplace(lid, columns_[raw(lid)]);
+  if (!has(lid)) return;
+  keep_whole(lid);
   columns_[raw(lid)].reset();
 }
 
 std::vector<Lid> Table::edited() const {
   std::vector<Lid> lids;
   lids.reserve(before_.size());
-  for (const auto& [lid, column] : before_) lids.push_back(lid);
+  for (const auto& [lid, before] : before_) lids.push_back(lid);
   return lids;
 }
 
 std::vector<SwitchId> Table::changed_rows(Lid lid) const {
-  const Entries& old = before_.at(lid);
-  const Port* const before = old ? old.get() : blank_.data();
-  const Port* const after = column(lid);
+  const Before& before = before_.at(lid);
+  const Port* const now = column(lid);
   std::vector<SwitchId> rows;
-  for (std::size_t start = 0; start < blank_.size(); start += kRowStep) {
-    if (std::memcmp(before + start, after + start, kRowStep) == 0) continue;
-    for (std::size_t row = start; row < start + kRowStep; ++row) {
-      if (before[row] != after[row]) rows.push_back(static_cast<SwitchId>(row));
+  if (before.whole) {
+    const Port* const old = before.column ? before.column.get() : blank_.data();
+    for (SwitchId row = 0; row < rows_.size(); ++row) {
+      if (old[row] != now[row]) rows.push_back(row);
     }
+    return rows;
+  }
+  auto entries = before.entries;
+  std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.first; });
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const auto [row, port] = entries[i];
+    if ((i == 0 || entries[i - 1].first != row) && now[row] != port) rows.push_back(row);
   }
   return rows;
 }

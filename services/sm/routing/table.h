@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "lib/fabric/switch_table.h"
@@ -49,13 +50,15 @@ class Table {
   [[nodiscard]] std::size_t block_count() const { return columns_.empty() ? 0 : fabric::block_of(top()) + 1; }
 
   [[nodiscard]] bool has(Lid lid) const { return raw(lid) < columns_.size() && columns_[raw(lid)]; }
-  /// All kNoRoute for a LID that has no column. The first edit of the LID after a commit moves it.
+  /// All kNoRoute for a LID that has no column. An edit of the LID may move it.
   [[nodiscard]] const Port* column(Lid lid) const {
     return has(lid) ? columns_[raw(lid)].get() : blank_.data();
   }
   [[nodiscard]] Slab slab(std::size_t index) const;
 
+  /// For writing a whole column, which stays in its place until the next commit.
   Port* edit(Lid lid);
+  void set(Lid lid, SwitchId row, Port port);
   void erase(Lid lid);
 
   /// Since the last commit: the LIDs that were edited or erased, the rows in which one of them differs, and
@@ -69,13 +72,22 @@ class Table {
   /// As long as `blank_`. A vector would cost every scan of a row a second cache miss for each LID.
   using Entries = std::shared_ptr<Port[]>;
 
+  /// What a column held at the last commit: all of it, or else the entries that were set, oldest first.
+  struct Before {
+    bool whole = false;
+    Entries column;
+    std::vector<std::pair<SwitchId, Port>> entries;
+  };
+
+  void keep_whole(Lid lid);
+  Port* unshared(Lid lid);
   void make_room(std::size_t height);
   [[nodiscard]] Entries copy_of(const Port* ports, std::size_t count) const;
 
   std::vector<Guid> rows_;
   std::vector<Port> blank_;
   std::vector<Entries> columns_;
-  std::map<Lid, Entries> before_;
+  std::map<Lid, Before> before_;
 };
 
 }  // namespace weft::routing

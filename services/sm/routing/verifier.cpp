@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <mutex>
+
 #include <utility>
 
 #include "sm/routing/parallel.h"
@@ -13,6 +13,7 @@ namespace {
 
 /// Fewer entries are checked sooner than a thread starts.
 constexpr std::size_t kEntriesWorthThreads = 2'000'000;
+constexpr std::size_t kColumnsPerShare = 256;
 
 /// A whole column is checked about as quickly as one in so many of its entries singly.
 constexpr std::size_t kEntriesPerColumnCheck = 4;
@@ -208,25 +209,22 @@ std::vector<Verifier::Exit> Verifier::exits_of(Guid guid) const {
 
 std::string Verifier::check_suspects(const Table& table) {
   sort_unique(suspects_);
-  std::mutex mutex;
-  std::pair<std::size_t, std::string> first{suspects_.size(), ""};
   const unsigned threads = suspects_.size() * rows_in_use_.size() < kEntriesWorthThreads ? 1 : threads_;
-  in_parallel(threads, suspects_.size(), [&](std::size_t begin, std::size_t end) {
+  std::vector<std::string> errors((suspects_.size() + kColumnsPerShare - 1) / kColumnsPerShare);
+  const auto check_share = [&](std::size_t share) {
     std::vector<Exit> taken(exits_.size());
-    for (std::size_t i = begin; i < end; ++i) {
-      std::string error = check_column(table, suspects_[i], taken);
-      if (error.empty()) continue;
-      const std::scoped_lock lock(mutex);
-      first = std::min(first, {i, std::move(error)});
-      return;
-    }
-  });
+    const std::size_t end = std::min(suspects_.size(), (share + 1) * kColumnsPerShare);
+    for (std::size_t i = share * kColumnsPerShare; i < end && errors[share].empty(); ++i)
+      errors[share] = check_column(table, suspects_[i], taken);
+  };
+  share_work(threads, errors.size(), check_share, [] {});
   suspects_.clear();
   recabled_.clear();
   joined_.clear();
   members_changed_ = false;
-  proved_ = first.second.empty();
-  return first.second;
+  std::erase(errors, "");
+  proved_ = errors.empty();
+  return proved_ ? "" : errors.front();
 }
 
 std::string Verifier::check_column(const Table& table, Lid lid, std::vector<Exit>& taken) const {

@@ -77,8 +77,11 @@ TEST_CASE("a survey measures the distance to a fresh routing, whatever the route
   rig.update();
   const Survey survey = rig.router.survey();
   const Tables repaired = rig.wanted();
-  rig.update(Strategy::kAfresh);
+  rig.plant.cables[50].plugged = false;
+  rig.update();
   const Drift drift = measure_drift(survey);
+  rig.plant.cables[50].plugged = true;
+  rig.update(Strategy::kAfresh);
   CHECK(drift.blocks_to_write == differing_blocks(repaired, rig.wanted()).size());
   CHECK(drift.max_link_load == max_load(rig.plant.reported, repaired));
   CHECK(drift.fresh_max_link_load == rig.router.max_link_load());

@@ -22,9 +22,10 @@ struct Exhibit {
     const Table& next = router.routing().table;
     while (table.rows().size() < next.rows().size()) table.add_row(next.rows()[table.rows().size()]);
     for (std::size_t number = 1; number <= raw(next.top()); ++number) {
-      const Port* ports = next.column(to_lid(number));
-      if (!std::equal(ports, ports + next.rows().size(), table.column(to_lid(number))))
-        std::copy_n(ports, next.rows().size(), table.edit(to_lid(number)));
+      const Lid lid = to_lid(number);
+      for (SwitchId row = 0; row < next.rows().size(); ++row) {
+        if (next.column(lid)[row] != table.column(lid)[row]) table.set(lid, row, next.column(lid)[row]);
+      }
     }
     ranks = router.routing().network.ranks;
   }
