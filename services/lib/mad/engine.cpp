@@ -1,6 +1,7 @@
 #include "lib/mad/engine.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace weft::mad {
 namespace {
@@ -47,21 +48,23 @@ void Engine::submit(const Request& request, OnReply on_reply) {
 
 void Engine::offer_turn(Guid node, NodeQueue& queue) {
   if (queue.waiting.empty() || queue.in_flight >= limits_.max_per_node) return;
-  if (queue.waiting.front().request.urgent) {
-    turns_.push_front(node);
-  } else if (!queue.has_turn) {
+  if (queue.waiting.front().request.urgent && !queue.silent) {
+    if (!std::exchange(queue.has_urgent_turn, true)) urgent_turns_.push_back(node);
+  } else if (!std::exchange(queue.has_turn, true)) {
     turns_.push_back(node);
   }
-  queue.has_turn = true;
 }
 
 void Engine::pump() {
-  while (!turns_.empty() && in_flight_.size() < ceiling_ && in_flight_.size() - retrying_ < window_.size()) {
-    const auto found = nodes_.find(turns_.front());
-    turns_.pop_front();
+  while (in_flight_.size() < ceiling_ && in_flight_.size() - retrying_ < window_.size()) {
+    const bool urgent = !urgent_turns_.empty();
+    std::deque<Guid>& turns = urgent ? urgent_turns_ : turns_;
+    if (turns.empty()) return;
+    const auto found = nodes_.find(turns.front());
+    turns.pop_front();
     if (found == nodes_.end()) continue;
     NodeQueue& queue = found->second;
-    queue.has_turn = false;
+    (urgent ? queue.has_urgent_turn : queue.has_turn) = false;
     if (queue.waiting.empty() || queue.in_flight >= limits_.max_per_node) continue;
     in_flight_.splice(in_flight_.end(), queue.waiting, queue.waiting.begin());
     ++queue.in_flight;
@@ -123,6 +126,7 @@ bool Engine::dispatch(const Incoming& incoming) {
   // A busy agent is asked again when the deadline comes, which gives it time.
   if (header.status == status::kBusy && job->attempts < limits_.retries) return true;
   window_.on_reply();
+  nodes_.at(queue_key(job->request)).silent = false;
   finish(job, {.result = header.status == 0 ? Result::kOk : Result::kRefused,
                .status = header.status,
                .mad = incoming.bytes});
@@ -131,6 +135,7 @@ bool Engine::dispatch(const Incoming& incoming) {
 
 void Engine::fail_attempt(Jobs::iterator job) {
   ++counts_.timeouts;
+  nodes_.at(queue_key(job->request)).silent = true;
   if (job->attempts == 0) window_.on_loss(job->sent_at, scheduler_.now());
   if (job->attempts == limits_.retries) {
     finish(job, {.result = Result::kTimedOut});

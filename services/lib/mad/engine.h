@@ -28,7 +28,7 @@ struct Request {
   PortNum beyond{};
   /// For the caller, when it reroutes.
   PortNum port{};
-  /// Goes ahead of all that is waiting.
+  /// Goes ahead of all that is waiting and not urgent, unless its node has fallen silent.
   bool urgent = false;
   /// 0 means the engine's own.
   Duration timeout{};
@@ -122,6 +122,9 @@ class Engine {
     Jobs waiting;
     unsigned in_flight = 0;
     bool has_turn = false;
+    bool has_urgent_turn = false;
+    /// Its last attempt timed out. It then waits like any other, or dead nodes would starve the living.
+    bool silent = false;
   };
 
   void pump();
@@ -141,6 +144,7 @@ class Engine {
   Window window_;
   unsigned ceiling_;
   std::unordered_map<Guid, NodeQueue> nodes_;
+  std::deque<Guid> urgent_turns_;
   std::deque<Guid> turns_;
   Jobs in_flight_;
   /// Those in flight that have timed out before. They leave the window to requests for living nodes.

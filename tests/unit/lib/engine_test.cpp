@@ -114,6 +114,19 @@ TEST_CASE_FIXTURE(Rig, "silent nodes leave the window to the others") {
   CHECK(pending_numbers() == std::vector<unsigned>{0, 4, 1, 5, 2, 6, 3, 7});
 }
 
+TEST_CASE_FIXTURE(Rig, "urgent requests to dead nodes do not starve a living one") {
+  engine.set_ceiling(4);
+  for (unsigned i = 0; i < 400; ++i) submit(1 + i % 4, true);
+  SUBCASE("urgent") { submit(9, true); }
+  SUBCASE("not urgent") { submit(9); }
+  for (int attempt = 0; attempt < 500 && !replies.contains(400); ++attempt) {
+    const Mad request = take();
+    decode_header(request).modifier == 400 ? answer(request) : time_out(request);
+  }
+  CHECK(replies.contains(400));
+  CHECK(replies.size() < 20);
+}
+
 TEST_CASE_FIXTURE(Rig, "a request is repeated under a new TID, and a late reply to the old one is dropped") {
   submit(1);
   const Mad first = take();
