@@ -108,6 +108,7 @@ void Master::review(const std::vector<Place>& places) {
 
 void Master::reroute(Place place) {
   const PortRef port = sm_.topology.find(place);
+  tables_.note_port(port);
   if (!port || port.node->is_switch()) routes_.touch(place.node);
   if (port && port.far_end() && port.far_end().node->is_switch()) routes_.touch(port.far_end().node->guid);
   if (!ports_.activating()) sm_.wake();
@@ -148,7 +149,7 @@ routing::SwitchSpec Master::describe_switch(const Node& node) const {
   routing::SwitchSpec spec{.guid = node.guid, .lid = addresses_.lid_of({&node, kManagementPort})};
   for_each_port(node, [&](PortRef port) {
     const PortRef far = port.far_end();
-    if (!far || far.node == &node) return;
+    if (!far) return;
     if (far.node->is_switch()) {
       spec.trunks.push_back(
           {.port = port.number,

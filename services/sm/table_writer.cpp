@@ -23,6 +23,11 @@ bool may_carry_traffic(const Node& node) {
                      [](const fabric::Port& port) { return port.info.state() > mad::PortState::kInit; });
 }
 
+/// A switch's port that may carry traffic, though nobody knows where to.
+bool is_stray(const fabric::Port& port) {
+  return port.peer == nullptr && (!port.known || port.info.state() > mad::PortState::kInit);
+}
+
 bus::Reason explain(const fabric::Topology& topology, Place place, const Setbacks::Setback& setback) {
   return {
       "table_write_failed",
@@ -67,7 +72,12 @@ void TableWriter::distrust(Guid guid) {
   to_read_.insert(guid);
   tops_due_.insert(guid);
   unfinished_.insert(guid);
+  leaking_.insert(guid);
   planner_.recheck(guid);
+}
+
+void TableWriter::note_port(fabric::PortRef port) {
+  if (port && !port.is_end_port() && is_stray(port.port())) leaking_.insert(port.node->guid);
 }
 
 void TableWriter::recheck(Guid guid) {
@@ -161,7 +171,7 @@ void TableWriter::write(const routing::Router& router) {
     if (ready(*node)) write_top(*node);
   }
   if (under_way_ == 1) {
-    wave_ = planner_.next(router, [this](Guid guid) { return view_of(guid); }, kWaveSize);
+    wave_ = next_wave(router);
     for (std::size_t position = 0; position < wave_.writes.size(); ++position) write_block(position);
     if (wave_.writes.empty()) conclude();
   }
@@ -170,6 +180,51 @@ void TableWriter::write(const routing::Router& router) {
   } else {
     --under_way_;
   }
+}
+
+/// A switch that has fallen silent still forwards by its old table, which no new routes are checked against.
+/// So nothing else is written until no route leads into it.
+routing::Wave TableWriter::next_wave(const routing::Router& router) {
+  routing::Wave wave{.drain = true};
+  for (const Guid guid : std::exchange(leaking_, {})) {
+    if (!switches_.contains(guid)) continue;
+    const Node& node = *sm_.topology.find(guid);
+    if (std::none_of(node.ports.begin() + 1, node.ports.end(), is_stray)) continue;
+    const std::vector<routing::BlockWrite> writes = withdrawals_from_strays(node, router);
+    if (writes.empty() && !switches_.at(guid).unread) continue;
+    leaking_.insert(guid);
+    planner_.recheck(guid);
+    if (view_of(guid).writable) wave.writes.insert(wave.writes.end(), writes.begin(), writes.end());
+  }
+  if (!wave.writes.empty()) return wave;
+  const auto look_up = [this](Guid guid) {
+    routing::SwitchView view = view_of(guid);
+    view.writable = view.writable && leaking_.empty();
+    return view;
+  };
+  return planner_.next(router, look_up, kWaveSize);
+}
+
+std::vector<routing::BlockWrite> TableWriter::withdrawals_from_strays(const Node& node,
+                                                                      const routing::Router& router) const {
+  const auto strays = [&](std::uint8_t port) {
+    return port != 0 && port < node.ports.size() && is_stray(node.ports[port]);
+  };
+  std::vector<routing::BlockWrite> writes;
+  const fabric::SwitchTable& table = *view_of(node.guid).acknowledged;
+  for (std::size_t index = 0; index <= fabric::block_of(top_for(node)); ++index) {
+    routing::BlockWrite write{node.guid, static_cast<std::uint16_t>(index), table.block(index)};
+    // The router keeps the routes of a host that is away, and those lead to no switch.
+    const fabric::LftBlock wanted = router.block(node.guid, index);
+    for (std::size_t entry = 0; entry < wanted.size(); ++entry) {
+      if (strays(write.ports[entry]) && write.ports[entry] != wanted[entry])
+        write.ports[entry] = fabric::kNoRoute;
+    }
+    if (write.ports != table.block(index) || switches_.at(node.guid).doubted.contains(write.block)) {
+      writes.push_back(write);
+    }
+  }
+  return writes;
 }
 
 void TableWriter::write_top(const Node& node) {
@@ -214,7 +269,10 @@ void TableWriter::on_block_reply(const routing::BlockWrite& write, unsigned gene
   const Guid guid = write.switch_guid;
   if (!switches_.contains(guid)) return;
   if (!reply.ok()) {
-    if (reply.result != mad::Result::kRefused || reply.repeated) planner_.lost(write);
+    if (reply.result != mad::Result::kRefused || reply.repeated) {
+      planner_.lost(write);
+      switches_.at(guid).doubted.insert(write.block);
+    }
     fail(guid, "writing a block", reply);
     return;
   }
@@ -232,6 +290,7 @@ void TableWriter::on_block_reply(const routing::BlockWrite& write, unsigned gene
     return;
   }
   planner_.acknowledged(write);
+  switches_.at(guid).doubted.erase(write.block);
   store_.count_write();
   sm_.events.lft_block(node, write.block, held);
 }

@@ -29,6 +29,8 @@ class TableWriter {
   void distrust(Guid guid);
   /// The switch may have become writable, or may have another top.
   void recheck(Guid guid);
+  /// The port was read, or has lost its cable.
+  void note_port(fabric::PortRef port);
   void note(const routing::Outcome& outcome, Lid top);
   void read_back();
   /// Starts the next wave. The router must be idle and up to date, and this must not be busy.
@@ -47,6 +49,8 @@ class TableWriter {
     /// Replies from before the last distrust() say nothing of what it holds now.
     unsigned generation = 0;
     bool unread = true;
+    /// Blocks whose last write went unanswered.
+    std::set<std::uint16_t> doubted;
     /// For a switch too small for the router's table: that table, as if it had taken the blocks it can't.
     std::unique_ptr<fabric::SwitchTable> pretended;
   };
@@ -56,6 +60,9 @@ class TableWriter {
   [[nodiscard]] routing::SwitchView view_of(Guid guid) const;
   [[nodiscard]] bool current(Guid guid, unsigned generation) const;
   void read_block(Guid guid, unsigned generation, std::size_t index, std::size_t count);
+  routing::Wave next_wave(const routing::Router& router);
+  [[nodiscard]] std::vector<routing::BlockWrite> withdrawals_from_strays(const fabric::Node& node,
+                                                                         const routing::Router& router) const;
   void write_top(const fabric::Node& node);
   void write_block(std::size_t position);
   void on_block_reply(const routing::BlockWrite& write, unsigned generation, const mad::Reply& reply);
@@ -74,6 +81,8 @@ class TableWriter {
   std::set<Guid> to_read_;
   std::set<Guid> tops_due_;
   std::set<Guid> unfinished_;
+  /// Switches that may still send into a port whose far end is not known.
+  std::set<Guid> leaking_;
   Lid top_{};
   routing::Wave wave_;
   std::size_t under_way_ = 0;
