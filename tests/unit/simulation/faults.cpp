@@ -12,8 +12,13 @@ Duration any_pause(Dice& dice) {
   return dice.up_to(dice.pick(kScales));
 }
 
-Faults::Faults(Stage& stage)
-    : stage_(stage), dice_(stage.dice), fabric_(stage.fabric), agenda_(stage.scheduler) {
+Faults::Faults(Stage& stage, const Follower& follower, bool hasty_recabling)
+    : stage_(stage),
+      follower_(follower),
+      hasty_recabling_(hasty_recabling),
+      dice_(stage.dice),
+      fabric_(stage.fabric),
+      agenda_(stage.scheduler) {
   const double share = dice_.chance(0.3) ? 1 : 0.35;
   kinds_ = {&Faults::pull_cable};
   for (const auto kind :
@@ -50,13 +55,26 @@ DevicePort* Faults::any_cable() {
 }
 
 DevicePort* Faults::any_free_switch_port() {
-  return any_port([](const DevicePort& port) { return port.peer == nullptr && port.device->is_switch(); });
+  return any_port([this](const DevicePort& port) {
+    return port.peer == nullptr && port.device->is_switch() && may_recable(port);
+  });
+}
+
+/// A cable takes seconds to move and to train, in which sm hears that it has gone.
+bool Faults::may_recable(const DevicePort& port) const {
+  const auto last = pulled_.find(&port);
+  if (hasty_recabling_ || last == pulled_.end()) return true;
+  return stage_.scheduler.now() > std::max(last->second.second, deaf_until_) + 2s &&
+         follower_.shows_free(port);
 }
 
 Device& Faults::any_device() { return dice_.pick(fabric_.devices()); }
 
 void Faults::plug(DevicePort* a, DevicePort* b) {
   if (a == nullptr || b == nullptr || a == b || a->peer != nullptr || b->peer != nullptr) return;
+  const bool as_before =
+      pulled_.contains(a) && pulled_.contains(b) && pulled_.at(a).first == b && pulled_.at(b).first == a;
+  if (!as_before && !(may_recable(*a) && may_recable(*b))) return;
   stage_.trace("FAULT plug " + a->label() + " " + b->label());
   fabric_.plug(*a, *b);
 }
@@ -65,6 +83,8 @@ void Faults::pull(DevicePort& port, std::optional<Duration> back_after) {
   DevicePort* far = port.peer;
   stage_.trace("FAULT pull " + port.label() + " " + far->label());
   fabric_.unplug(port);
+  pulled_[&port] = {far, stage_.scheduler.now()};
+  pulled_[far] = {&port, stage_.scheduler.now()};
   if (back_after) later(*back_after, [this, &port, far] { plug(&port, far); });
 }
 
@@ -94,7 +114,14 @@ void Faults::move_cable() {
   if (old_end == nullptr) return;
   DevicePort* moved = old_end->peer;
   pull(*old_end, std::nullopt);
-  later(any_pause(dice_), [this, moved] { plug(moved, any_free_switch_port()); });
+  replug_elsewhere(*moved, 20);
+}
+
+void Faults::replug_elsewhere(DevicePort& port, unsigned tries) {
+  later(any_pause(dice_), [this, &port, tries] {
+    plug(&port, any_free_switch_port());
+    if (port.peer == nullptr && tries > 1) replug_elsewhere(port, tries - 1);
+  });
 }
 
 void Faults::add_cable() {
@@ -218,7 +245,9 @@ void Faults::restart(Process<Service>& process, const std::string& name) {
   stage_.trace("FAULT " + name + " ends");
   dice_.chance(0.3) ? process.stop() : process.kill();
   // No process starts within a millisecond, on which epochs rely.
-  later(2ms + any_pause(dice_), [this, &process, name] {
+  const Duration pause = 2ms + any_pause(dice_);
+  deaf_until_ = std::max(deaf_until_, stage_.scheduler.now() + pause);
+  later(pause, [this, &process, name] {
     stage_.trace("FAULT " + name + " starts");
     process.restart();
   });
@@ -238,7 +267,9 @@ void Faults::disturb_bus() {
   const double loss = dice_.chance(0.5) ? 1 : 0.2;
   stage_.trace(fmt::format("FAULT bus: loss {}", loss));
   stage_.bus.lose = [this, loss](const bus::Message&) { return dice_.chance(loss); };
-  later(any_pause(dice_), [this] {
+  const Duration pause = any_pause(dice_);
+  deaf_until_ = std::max(deaf_until_, stage_.scheduler.now() + pause);
+  later(pause, [this] {
     stage_.trace("FAULT the bus is back to normal");
     stage_.bus.lose = nullptr;
   });

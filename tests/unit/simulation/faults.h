@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "simulation/follower.h"
 #include "simulation/stage.h"
 
 namespace weft::test {
@@ -10,7 +11,7 @@ namespace weft::test {
 /// goes never comes back.
 class Faults {
  public:
-  explicit Faults(Stage& stage);
+  Faults(Stage& stage, const Follower& follower, bool hasty_recabling);
 
   void cause_one();
   /// Nothing more will happen.
@@ -48,16 +49,24 @@ class Faults {
   Device& any_device();
   void later(Duration delay, Task task);
   void pull(DevicePort& port, std::optional<Duration> back_after);
+  [[nodiscard]] bool may_recable(const DevicePort& port) const;
   void plug(DevicePort* a, DevicePort* b);
+  void replug_elsewhere(DevicePort& port, unsigned tries);
   template <class Service>
   void restart(Process<Service>& process, const std::string& name);
 
   Stage& stage_;
+  const Follower& follower_;
+  bool hasty_recabling_;
   Dice& dice_;
   MemoryFabric& fabric_;
   /// The kinds of this seed, since a few kinds at a time meet more often than all would.
   std::vector<void (Faults::*)()> kinds_;
   std::map<const Device*, Fate> spoiled_;
+  /// Each port's last cable, and when that went.
+  std::map<const DevicePort*, std::pair<const DevicePort*, Time>> pulled_;
+  /// Until when the follower may have missed what sm knows.
+  Time deaf_until_;
   unsigned trap_outages_ = 0;
   std::set<Lid> foreign_lids_;
   bool book_lost_ = false;

@@ -42,6 +42,11 @@ bool Follower::take_status(const std::string& payload) {
   return note(bad == status->counts.end() || bad->second == 0, status->service + " got a bad bus message");
 }
 
+bool Follower::shows_free(const DevicePort& port) const {
+  const fabric::PortRef told = topology_.find(port.place());
+  return subnet_stream_.in_step() && facts_.serving && !(told && told.far_end());
+}
+
 std::string Follower::compare(const DevicePort& port, bool with_names) const {
   const fabric::PortRef told = topology_.find(port.place());
   if (!told || !topology_.attached(told)) return "is missing";

@@ -13,6 +13,8 @@ class Follower {
 
   /// How what it was told differs from the hardware, or what a service still complains of; empty if nothing.
   [[nodiscard]] std::string find_difference(bool with_names) const;
+  /// sm serves, and knows of no cable there.
+  [[nodiscard]] bool shows_free(const DevicePort& port) const;
   /// The first thing that must never be published; empty if there was none.
   [[nodiscard]] const std::string& outrage() const { return outrage_; }
 

@@ -47,14 +47,19 @@ std::string describe(const Arrival& arrival, const Fate& fate) {
 
 class Trial {
  public:
-  Trial(std::uint64_t seed, bool verbose) : stage_(seed, verbose) {
+  Trial(std::uint64_t seed, TrialOptions options)
+      : stage_(seed, options.verbose), faults_(stage_, follower_, options.hasty_recabling) {
     network_.filter = [this](const Arrival& arrival, Fate& fate) {
       faults_.judge(arrival, fate);
       if (stage_.verbose) stage_.trace(describe(arrival, fate));
     };
     network_.after_write = [this](const Arrival&) {
       ++writes_;
-      require_none(find_loop(stage_.fabric), "after a write");
+      if (!first_loop_.empty()) return;
+      first_loop_ = find_loop(stage_.fabric);
+      if (first_loop_.empty()) return;
+      stage_.trace("LOOP " + first_loop_);
+      trace_cables();
     };
   }
 
@@ -69,10 +74,12 @@ class Trial {
         stage_.scheduler.run_for(any_pause(dice_));
         faults_.cause_one();
       }
-      if (!stage_.scheduler.run_until([this] { return faults_.over(); })) throw Failure("faults go on");
+      if (!stage_.scheduler.run_until([this] { return faults_.over(); }, 10min))
+        throw Failure("faults go on");
       settle("after the faults");
     }
     watch();
+    require_none(first_loop_, "after a write");
   }
 
   void trace_cables() {
@@ -97,14 +104,14 @@ class Trial {
       stage_.fabric.power_on(*home.peer->device);
       return;
     }
+    stage_.scheduler.run_for(kTimeToWatch);
+    Device* place = &stage_.add_switch();
     for (Device& device : stage_.fabric.devices()) {
-      if (!device.is_switch() || device.free_port() == nullptr) continue;
-      stage_.trace("FAULT plug home into " + device.free_port()->label());
-      stage_.fabric.power_on(device);
-      stage_.fabric.plug(home, *device.free_port());
-      return;
+      if (device.is_switch() && device.free_port() != nullptr && dice_.chance(0.5)) place = &device;
     }
-    stage_.fabric.plug(home, stage_.add_switch().port(1));
+    stage_.trace("FAULT plug home into " + place->free_port()->label());
+    stage_.fabric.power_on(*place);
+    stage_.fabric.plug(home, *place->free_port());
   }
 
   std::string find_any_fault() {
@@ -153,16 +160,18 @@ class Trial {
   Stage stage_;
   Dice& dice_ = stage_.dice;
   Network& network_ = stage_.fabric.network;
-  Faults faults_{stage_};
   Follower follower_{stage_, stage_.home};
+  Faults faults_;
+  /// The run goes on after a loop, since a fabric that also stays broken is the worse news.
+  std::string first_loop_;
   std::map<const DevicePort*, Lid> lids_;
   unsigned writes_ = 0;
 };
 
 }  // namespace
 
-std::string run_trial(std::uint64_t seed, bool verbose) {
-  Trial trial(seed, verbose);
+std::string run_trial(std::uint64_t seed, TrialOptions options) {
+  Trial trial(seed, options);
   try {
     trial.run();
     return {};
