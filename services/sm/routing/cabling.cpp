@@ -24,6 +24,16 @@ SwitchId Cabling::find(Guid guid) const {
   return found != ids_.end() && present(found->second) ? found->second : kNoSwitch;
 }
 
+bool Cabling::shunned(SwitchId id) const {
+  bool cabled = false;
+  for (const Wire& wire : nodes_[id].wires) {
+    if (!wire.plugged || wire.far.node == id) continue;
+    if (!wire.avoid) return false;
+    cabled = true;
+  }
+  return cabled;
+}
+
 bool Cabling::awaits_activation() const {
   return std::ranges::any_of(
       reserves_, [this](End end) { return wire(end).usable && !wire(end).avoid && !wire(end).active; });

@@ -88,6 +88,8 @@ class Cabling {
   [[nodiscard]] bool present(SwitchId id) const { return nodes_[id].spec != nullptr; }
   /// kNoSwitch if it is unknown or away.
   [[nodiscard]] SwitchId find(Guid guid) const;
+  /// It has cables to other switches, and all are to be avoided: most likely it takes no writes.
+  [[nodiscard]] bool shunned(SwitchId id) const;
   /// Routes may lie on some good cable that has yet to become active.
   [[nodiscard]] bool awaits_activation() const;
 

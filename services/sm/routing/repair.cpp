@@ -196,11 +196,12 @@ void Repair::rerank() {
   for (const Cabling::Opening& opening : review_.opened) {
     history_.rankings_due |= !history_.rankings.empty() && opening.lost_at <= history_.reranked_at;
   }
-  const auto orphaned = [this](SwitchId node) {
-    return network_.ranks[node] != 0 && is_bottom(network_, network_.ranks, node);
+  const auto misplaced = [this](SwitchId node) {
+    return (network_.ranks[node] != 0 && is_bottom(network_, network_.ranks, node)) ||
+           routing_.cabling.shunned(node);
   };
   const bool must_mend =
-      !result_.joined.empty() || switch_left_ || std::ranges::any_of(review_.nodes, orphaned);
+      !result_.joined.empty() || switch_left_ || std::ranges::any_of(review_.nodes, misplaced);
   // An earlier ranking could lead working routes through a switch whose cables are not active yet.
   const bool recall = history_.rankings_due && !routing_.cabling.awaits_activation();
   if (!must_mend && !recall) return;
@@ -218,6 +219,7 @@ void Repair::rerank() {
     network_.ranks = recall_ranks(network_, history_);
     may_restore_ = true;
   }
+  network_.ranks = rank_shunned_last(routing_.cabling, network_, std::move(network_.ranks), old);
   suspect_turned_links(old);
 }
 

@@ -115,6 +115,24 @@ History::Ranks rank_last(std::span<const std::uint32_t> ranks, std::span<const S
   return result;
 }
 
+History::Ranks rank_shunned_last(const Cabling& cabling, const Network& network, History::Ranks ranks,
+                                 std::span<const std::uint32_t> present) {
+  std::vector<SwitchId> shunned;
+  for (SwitchId node = 0; node < cabling.size(); ++node) {
+    if (cabling.shunned(node)) shunned.push_back(node);
+  }
+  if (shunned.empty()) return ranks;
+  std::ranges::sort(shunned, {}, [&](SwitchId node) { return present[node]; });
+  ranks = mend_ranks(network, rank_last(ranks, shunned));
+  // Mending may have put other switches after them.
+  std::erase_if(shunned, [&](SwitchId node) {
+    return std::ranges::any_of(network.nodes[node].links, [&](const Link& link) {
+      return link.usable() && ranks[link.peer] > ranks[node];
+    });
+  });
+  return rank_last(ranks, shunned);
+}
+
 History::Ranks recall_ranks(const Network& network, History& history) {
   auto& rankings = history.rankings;
   for (auto old = rankings.begin(); old != rankings.end(); ++old) {

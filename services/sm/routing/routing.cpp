@@ -4,6 +4,7 @@
 
 #include "sm/routing/balancer.h"
 #include "sm/routing/ranking.h"
+#include "sm/routing/reranking.h"
 
 namespace weft::routing {
 namespace {
@@ -37,7 +38,10 @@ void route_afresh(Routing& routing, const Options& options, bool cold) {
   network = build_network(cabling, places, options.weigh_speeds);
   const Mesh mesh(network);
   const Levels levels(mesh);
-  network.ranks = rank_switches(mesh, levels);
+  const std::vector<std::uint32_t> ranks = rank_switches(mesh, levels);
+  network.ranks = rank_shunned_last(cabling, network, ranks, ranks);
+  // The ranking to return to when no switch is shunned any more.
+  if (network.ranks != ranks) history.record(epoch, ranks);
 
   Balancer balancer(network, mesh, levels, table, options.threads);
   const std::vector<Target> targets = order_targets(cabling, places, levels);

@@ -70,21 +70,25 @@ struct Backlog {
   bool audited = false;
 };
 
-/// Adds the writes that end the slab's breaches. Returns whether it has any, writable or not.
-bool withdraw_breaches(SlabView& view, std::uint16_t index, Backlog& backlog, std::vector<Write>& writes) {
+enum class Breaches : std::uint8_t { kNone, kWithdrawn, kOutOfReach };
+
+/// Adds the writes that end the slab's breaches.
+Breaches withdraw_breaches(SlabView& view, std::uint16_t index, Backlog& backlog,
+                           std::vector<Write>& writes) {
   std::vector<SlabView::Breach> breaches;
   for (const SwitchId node : backlog.nodes) view.find_breaches(node, breaches);
   std::map<SwitchId, EntryMask> withdrawn;
   for (const auto& breach : breaches) {
     // Withdrawing before the turn stops only the traffic that takes it.
     const SwitchId node = view.writable(breach.from) ? breach.from : breach.via;
-    if (view.writable(node)) withdrawn[node] |= breach.entries;
+    if (!view.writable(node)) return Breaches::kOutOfReach;
+    withdrawn[node] |= breach.entries;
   }
   for (const auto& [node, entries] : withdrawn) {
     writes.push_back({node, index, blend(view.acknowledged(node), fabric::kEmptyBlock, entries)});
     backlog.add(node);
   }
-  return !breaches.empty();
+  return breaches.empty() ? Breaches::kNone : Breaches::kWithdrawn;
 }
 
 /// Adds the blocks that can be written whole or, if there is none, the parts that can be written.
@@ -154,7 +158,13 @@ bool WritePlanner::State::audit(SlabView& view, const Cabling& cabling, std::siz
     if (backlog.audited || backlog.nodes.empty()) continue;
     view.select(static_cast<std::uint16_t>(index));
     backlog.prune(view, cabling);
-    backlog.audited = !withdraw_breaches(view, static_cast<std::uint16_t>(index), backlog, writes);
+    const Breaches breaches = withdraw_breaches(view, static_cast<std::uint16_t>(index), backlog, writes);
+    if (breaches == Breaches::kOutOfReach) {
+      // Nothing could take the place of the other routes, so they are better left working.
+      writes.clear();
+      return true;
+    }
+    backlog.audited = breaches == Breaches::kNone;
     breached |= !backlog.audited;
   }
   return breached;

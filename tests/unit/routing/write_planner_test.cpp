@@ -200,6 +200,44 @@ TEST_CASE("a switch that is not writable is left alone and reported") {
   CHECK(rig.held() == rig.wanted());
 }
 
+TEST_CASE("a switch that takes no writes is routed round, even rank 0, and rejoins afterwards") {
+  for (const Plant& plant : {three_level_tree(4, 3), two_level_tree(5, 3, 2), torus(4, 3, 1)}) {
+    for (std::size_t stubborn = 0; stubborn < plant.switches.size(); ++stubborn) {
+      CAPTURE(stubborn);
+      Rig rig(plant);
+      rig.update();
+      rig.settle();
+      const Tables planned = rig.wanted();
+      const Guid guid = plant.switches[stubborn].guid;
+      rig.unwritable = {guid};
+      for (Plant::Cable& cable : rig.plant.cables) cable.avoid = cable.a == stubborn || cable.b == stubborn;
+      rig.update();
+      rig.settle();
+      CHECK(find_fault(rig.plant.reported, rig.held()) == "");
+      for (const Guid behind : rig.planner.unfinished()) CHECK(behind == guid);
+
+      rig.unwritable.clear();
+      for (Plant::Cable& cable : rig.plant.cables) cable.avoid = false;
+      rig.update();
+      rig.settle();
+      CHECK((rig.held() == planned));
+    }
+  }
+}
+
+TEST_CASE("no route is withdrawn while a banned turn lies between two switches that take no writes") {
+  Rig rig(three_level_tree(4, 3));
+  rig.update();
+  rig.settle();
+  const Plant::Cable& between = rig.plant.cables.front();
+  rig.unwritable = {rig.plant.switches[between.a].guid, rig.plant.switches[between.b].guid};
+  for (Plant::Cable& cable : rig.plant.cables)
+    cable.avoid = cable.a == between.a || cable.a == between.b || cable.b == between.b;
+  rig.update();
+  CHECK(rig.settle() == 0);
+  CHECK_FALSE(rig.planner.unfinished().empty());
+}
+
 TEST_CASE("nothing is written after a rejection until tables are proved") {
   Rig rig(torus(3, 3, 1));
   const Lid own = std::exchange(rig.plant.hosts[0].endpoint.lid, rig.plant.hosts[1].endpoint.lid);
