@@ -8,12 +8,6 @@
 #include "common/caller.h"
 
 namespace sim {
-namespace {
-
-// Enough to keep ibsim at work while the program reads the rest of its batch.
-constexpr uint32_t kSendsWorthWaking = 8;
-
-}  // namespace
 
 Port::Port(Attachment attachment) : daemon_(std::move(attachment.daemon)), device_(attachment.device) {
   const Fd file(checked(memfd_create("umad", MFD_CLOEXEC), "memfd_create"));
@@ -52,7 +46,7 @@ int Port::write(ByteView umad) {
   memory_->sent.append() = record;
   memory_->sent.publish(1);
   const bool will_send_more = memory_->daemon == DaemonState::kAwaitsBatch && has_mad();
-  if (!will_send_more || memory_->sent.size() >= kSendsWorthWaking) wake_daemon();
+  if (!will_send_more) wake_daemon();
   return daemon_gone_ ? EIO : 0;
 }
 
