@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <queue>
+#include <ranges>
 
 namespace weft::routing {
 namespace {
@@ -126,11 +127,11 @@ void Detours::settle(const Column& column, SwitchId node, bool thrifty) {
 }
 
 void Detours::choose(Column& column) {
-  for (auto node = region_.rbegin(); node != region_.rend(); ++node) {
-    State& here = states_[*node];
-    here.senders += column.own_senders(*node);
+  for (const SwitchId node : std::views::reverse(region_)) {
+    State& here = states_[node];
+    here.senders += column.own_senders(node);
     if (here.stale) continue;
-    Link& link = *column.hop(*node);
+    Link& link = *column.hop(node);
     link.load += here.senders;
     states_[link.peer].senders += here.senders;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -22,13 +23,12 @@ class LinkCosts {
   /// Adds (`sign` 1) or removes (-1) the traffic of all hosts to one, which each switch sends by its
   /// `choice`.
   void add_column(const Candidates& candidates, std::span<const LinkId> choice, int sign) {
-    const std::span<const SwitchId> sources = candidates.sources();
-    for (auto node = sources.rbegin(); node != sources.rend(); ++node) {
-      const std::uint32_t senders = passing_[*node] + mesh_.hosts[*node];
+    for (const SwitchId node : std::views::reverse(candidates.sources())) {
+      const std::uint32_t senders = passing_[node] + mesh_.hosts[node];
       if (senders == 0) continue;
-      passing_[*node] = 0;
-      passing_[mesh_.peer[choice[*node]]] += senders;
-      add(choice[*node], std::int64_t{sign} * senders);
+      passing_[node] = 0;
+      passing_[mesh_.peer[choice[node]]] += senders;
+      add(choice[node], std::int64_t{sign} * senders);
     }
     passing_[candidates.target()] = 0;
   }

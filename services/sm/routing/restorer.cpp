@@ -1,6 +1,7 @@
 #include "sm/routing/restorer.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace weft::routing {
 
@@ -13,9 +14,8 @@ void Restorer::restore(Column& column, History::Layers& layers, std::span<const 
     if (layer->entries.empty()) continue;
     std::copy_n(column.ports(), past_.size(), past_.begin());
     for (auto later = layers.end(); later != layer;) {
-      const auto& entries = (--later)->entries;
-      for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry)
-        past_[entry->node()] = entry->port();
+      for (const History::Entry entry : std::views::reverse((--later)->entries))
+        past_[entry.node()] = entry.port();
     }
 
     restored_in_[column.target()] = ++round_;
@@ -23,11 +23,11 @@ void Restorer::restore(Column& column, History::Layers& layers, std::span<const 
       const SwitchId start = entry.node();
       if (restored_in_[start] == round_ || !trace(column, start, layer->epoch, may_wait[start])) continue;
       // From the target back, so that no loop forms in between.
-      for (auto node = route_.rbegin(); node != route_.rend(); ++node) {
-        restored_in_[*node] = round_;
-        if (column.port(*node) == past_[*node]) continue;
-        column.move(*node, past_[*node]);
-        changed.push_back(*node);
+      for (const SwitchId node : std::views::reverse(route_)) {
+        restored_in_[node] = round_;
+        if (column.port(node) == past_[node]) continue;
+        column.move(node, past_[node]);
+        changed.push_back(node);
       }
     }
     for (auto later = layer; later != layers.end(); ++later) {

@@ -133,6 +133,26 @@ TEST_CASE("a cable that goes or returns interrupts no working route, unless the 
   }
 }
 
+TEST_CASE("a working route waits for the table of a rebooted switch before it moves there") {
+  Rig rig(two_level_tree(5, 3, 3));
+  rig.update();
+  Plant::Cable& cable = rig.plant.cables[7];
+  cable.plugged = false;
+  rig.update();
+  rig.settle();
+  const Guid spine = rig.plant.switches[cable.b].guid;
+  rig.reboot(spine);
+  rig.unwritable = {spine};
+  const Tables before = rig.held();
+  cable.plugged = true;
+  rig.update();
+  rig.settle();
+  CHECK(compare_routes(rig.plant.reported, before, rig.held()).stranded == 0);
+  rig.unwritable.clear();
+  rig.settle();
+  CHECK(rig.held() == rig.wanted());
+}
+
 TEST_CASE("writing the same blocks without the planner's order does make loops") {
   int loops = 0;
   for (unsigned seed = 0; seed < 50; ++seed) {
