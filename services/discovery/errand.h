@@ -15,6 +15,8 @@ enum class Depth : std::uint8_t {
   kCables,
   /// Also the hosts on those ports, however well they look.
   kHosts,
+  /// As kHosts, for places that were in trouble before, and may well be silent again.
+  kRetry,
   /// As kHosts, and every switch is being read anyway.
   kWalk,
 };
@@ -29,6 +31,8 @@ struct Errand {
   std::set<Guid> doubted;
   /// Ports that saw something which the map contradicts, or doesn't yet confirm.
   std::set<fabric::Place> disputed;
+  /// It has come upon a switch that was already running, and so maybe upon another subnet.
+  bool merging = false;
 };
 
 using Ticket = std::shared_ptr<Errand>;

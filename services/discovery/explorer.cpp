@@ -16,7 +16,7 @@ namespace {
 /// duplicate.
 constexpr unsigned kDisputeRounds = 3;
 
-bool urgent(const Ticket& ticket) { return ticket->depth != Depth::kWalk; }
+bool urgent(const Ticket& ticket) { return ticket->depth != Depth::kWalk && ticket->depth != Depth::kRetry; }
 bool cancelled(const mad::Reply& reply) { return reply.result == mad::Result::kCancelled; }
 Place place_of(const mad::NodeInfo& seen) { return {seen.node_guid(), seen.local_port()}; }
 
@@ -91,7 +91,7 @@ void Explorer::check_home(Task on_done) {
 }
 
 void Explorer::retry_findings(Task on_done) {
-  const Ticket ticket = open(Depth::kHosts, std::move(on_done));
+  const Ticket ticket = open(Depth::kRetry, std::move(on_done));
   for (const auto& entry : map_.findings()) {
     const Place place = entry.first;
     visit(place.node, place.port == kManagementPort ? Ports{} : Ports{place.port}, ticket);
@@ -100,6 +100,7 @@ void Explorer::retry_findings(Task on_done) {
 
 Ticket Explorer::open(Depth depth, Task on_done, unsigned round) {
   return errands_.open(depth, [this, round, on_done = std::move(on_done)](const Errand& over) {
+    merges_ -= over.merging ? 1 : 0;
     std::vector<Place> disputed;
     for (const Place place : over.disputed) {
       if (map_.sighting(place)) disputed.push_back(place);
@@ -117,6 +118,7 @@ void Explorer::argue(const std::vector<Place>& disputed, Task on_done, unsigned 
   const Time since = scheduler_.now();
   const Ticket rivals =
       errands_.open(Depth::kCables, [=, this, on_done = std::move(on_done)](const Errand& over) {
+        merges_ -= over.merging ? 1 : 0;
         const Ticket again = open(Depth::kCables, on_done, round);
         for (const Place place : over.disputed) {
           if (round < kDisputeRounds)
@@ -405,6 +407,8 @@ void Explorer::take_in(Place from, const NewNode& read, const Ticket& ticket) {
   for (std::size_t number = 1; number < node.ports.size(); ++number) {
     const PortRef port{&node, port_num(number)};
     if (!map_.paths().leads_on(port) || port.far_end()) continue;
+    const bool running = port.port().info.state() > mad::PortState::kInit;
+    if (running && !std::exchange(ticket->merging, true)) ++merges_;
     if (!port.port().known) {
       map_.report(port.place(), {Kind::kUnreadable});
     } else if (port.port().info.link_up()) {

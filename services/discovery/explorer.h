@@ -33,6 +33,9 @@ class Explorer {
   void check_home(Task on_done);
   void retry_findings(Task on_done);
 
+  /// The map has only a part of some running fabric, whose subnet manager may be in the rest.
+  [[nodiscard]] bool merging() const { return merges_ > 0; }
+
  private:
   using Ports = std::vector<PortNum>;
   struct Arrival {
@@ -69,6 +72,7 @@ class Explorer {
   Prober prober_;
   /// New nodes that are being read, with the other ports that have come upon them meanwhile.
   std::unordered_map<Guid, std::vector<Arrival>> admitting_;
+  std::size_t merges_ = 0;
   Errands errands_;
 };
 

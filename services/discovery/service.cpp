@@ -26,7 +26,7 @@ Service::Service(const Context& context)
       stream_(context.bus, bus::topic::kReadings,
               [this] {
                 publish();
-                return bus::encode(bus::Readings{snapshot_of(map_.topology()), std::exchange(answered_, {})});
+                return encode_readings(snapshot_of(map_.topology()));
               }),
       budget_(context, "discovery"),
       retry_pause_(kFirstRetry),
@@ -169,10 +169,15 @@ void Service::publish() {
   publication_.stop();
   if (!stream_.is_open()) {
     map_.forget_news();
-  } else if (map_.has_news() || !answered_.empty()) {
-    stream_.publish(bus::encode(bus::Readings{map_.take_news(), std::exchange(answered_, {})}));
+  } else if (map_.has_news() || !answered_.empty() || told_merging_ != explorer_.merging()) {
+    stream_.publish(encode_readings(map_.take_news()));
   }
   status_.changed();
+}
+
+std::string Service::encode_readings(fabric::TopologyUpdate topology) {
+  told_merging_ = explorer_.merging();
+  return bus::encode(bus::Readings{std::move(topology), std::exchange(answered_, {}), told_merging_});
 }
 
 void Service::describe(bus::ServiceStatus& status) const {

@@ -26,6 +26,7 @@ class Service {
   void on_map_change();
   void answer(std::uint64_t probe);
   void publish();
+  std::string encode_readings(fabric::TopologyUpdate topology);
   void describe(bus::ServiceStatus& status) const;
 
   const Context& context_;
@@ -41,6 +42,7 @@ class Service {
   std::vector<std::uint64_t> next_walk_;
   std::set<std::uint64_t> under_way_;
   std::vector<std::uint64_t> answered_;
+  bool told_merging_ = false;
 
   bool sweeping_ = false;
   unsigned sweeps_since_walk_ = 0;

@@ -50,14 +50,19 @@ mad::SmInfo Election::own_info() const {
 }
 
 void Election::answer(const mad::Header& header, const mad::Incoming& request) {
-  mad::SmInfo info = own_info();
+  // The key is in every answer: OpenSM asks without its own, and ignores a manager that shows none.
+  const mad::SmInfo info = own_info();
   const bool trusted = mad::SmInfo::decode(mad::smp_data(request.bytes)).key == kSmKey;
-  if (!trusted) info.key = 0;
   // A master that hands over stands by at once, which the next poll shows. Nobody can order this one about.
   const bool accepted = header.method == mad::Method::kGet ||
                         (trusted && (header.modifier == kHandover || header.modifier == kAcknowledge));
   engine_.respond(request.from, mad::smp_answer(request.bytes, mad::Method::kGetResponse,
                                                 accepted ? 0 : mad::status::kInvalidValue, info.encode()));
+}
+
+void Election::take(const News& news, bool merging) {
+  merging_ = merging;
+  meet_peers(!news.shape.added.empty());
 }
 
 void Election::meet_peers(bool strangers) {
@@ -193,6 +198,10 @@ void Election::decide_as_master() {
   const Time now = sm_.scheduler.now();
   const auto* rival = best_peer(true);
   if (rival != nullptr && better(rival->second.info.value_or(mad::SmInfo{}), own_info())) {
+    // An OpenSM that has seen a worse master configures nothing until that one hands over.
+    sm_.messenger.send(sm_.topology.find(rival->first),
+                       {mad::Method::kSet, mad::attribute::kSmInfo, kHandover, own_info().encode(), true},
+                       [](const mad::Reply&) {});
     stand_by(*rival, "is also master, and ranks higher");
     return;
   }
@@ -209,7 +218,7 @@ void Election::decide_as_master() {
 
 bool Election::may_write() const {
   const auto unknown = [](const auto& peer) { return peer.second.stranger && !peer.second.heard_out; };
-  return role_ == Role::kMaster && !awaiting_walk_ && (!contested_since_ || overruling_) &&
+  return role_ == Role::kMaster && !awaiting_walk_ && !merging_ && (!contested_since_ || overruling_) &&
          std::ranges::none_of(peers_, unknown);
 }
 

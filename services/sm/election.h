@@ -12,7 +12,8 @@ class Election {
 
   /// Answers a Get or a Set of SMInfo.
   void answer(const mad::Header& header, const mad::Incoming& request);
-  void take(const News& news) { meet_peers(!news.shape.added.empty()); }
+  /// `merging`: more of a running fabric is yet to come, and its manager with it.
+  void take(const News& news, bool merging);
   void decide();
 
   [[nodiscard]] bus::Role role() const { return role_; }
@@ -55,6 +56,7 @@ class Election {
   unsigned terms_ = 0;
   /// A walk must end before the next decision, and before the next term.
   bool awaiting_walk_ = false;
+  bool merging_ = false;
   bool was_isolated_ = false;
   std::optional<Time> deferring_since_;
   std::optional<Time> contested_since_;

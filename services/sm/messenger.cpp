@@ -19,7 +19,8 @@ bool Messenger::send(fabric::PortRef to, const Smp& smp, OnReply on_reply) {
                   .route = *path,
                   .node = node,
                   .port = to.number,
-                  .urgent = smp.urgent},
+                  .urgent = smp.urgent,
+                  .once = smp.once},
                  [this, node, tells_of_node, on_reply = std::move(on_reply)](const mad::Reply& reply) {
                    if (abandoning_) return;
                    on_reply(reply);

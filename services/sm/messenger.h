@@ -10,7 +10,9 @@ struct Smp {
   std::uint16_t attribute = 0;
   std::uint32_t modifier = 0;
   mad::SmpData data{};
+  /// See mad::Request.
   bool urgent = false;
+  bool once = false;
 };
 
 /// Sends SMPs along the view's directed routes.

@@ -25,6 +25,10 @@ std::string_view deed(PortState state) {
   return state == PortState::kDown ? "taking it down" : "writing its PortInfo";
 }
 
+bool same_lanes(const mad::PortInfo& a, const mad::PortInfo& b) {
+  return a.neighbor_mtu() == b.neighbor_mtu() && a.operational_vls() == b.operational_vls();
+}
+
 }  // namespace
 
 PortWriter::PortWriter(const Facilities& sm, const Addresses& addresses, Hooks hooks)
@@ -62,9 +66,17 @@ bool PortWriter::configured(PortRef port) const {
   return !lacks_settings(port) && (!port.is_end_port() || keyed_.contains(port.place()));
 }
 
+bool PortWriter::may_be_active(PortRef port) const {
+  if (port.port().info.state() == PortState::kActive) return true;
+  const auto unsure = unsure_since_.find(port.place());
+  return unsure != unsure_since_.end() && port.port().read_at < unsure->second;
+}
+
 void PortWriter::forget(Place place) {
   keyed_.erase(place);
   forgetful_.erase(place);
+  unsure_since_.erase(place);
+  misconfigured_.erase(place);
 }
 
 void PortWriter::write_key(PortRef port, const Token& token) {
@@ -102,21 +114,37 @@ void PortWriter::write(PortRef port, PortState state, const Token& token) {
   }
   const mad::PortInfo& held = port.port().info;
   mad::PortInfo request = state == PortState::kDown ? held.as_request() : wanted(port);
-  request.set_state(state);
+  // A CA takes a new MTU or new VLs into use when its link starts again.
+  const bool restart = state == PortState::kNoChange && !port.node->is_switch() &&
+                       !same_lanes(held, request) && restarted_.insert(place).second;
+  request.set_state(restart ? PortState::kDown : state);
   // A host doesn't notice by itself that its joins and subscriptions went to another manager.
   request.set_client_reregister(state == PortState::kNoChange && !port.node->is_switch() &&
                                 held.has(mad::capability::kClientReregister) && !holds_address(port));
-  const Smp set{mad::Method::kSet, mad::attribute::kPortInfo, port_info_modifier(port), request.bytes};
-  const bool sent = sm_.messenger.send(
-      port, set, [this, place, state, token](const mad::Reply& reply) { on_written(place, state, reply); });
+  const Smp set{.method = mad::Method::kSet,
+                .attribute = mad::attribute::kPortInfo,
+                .modifier = port_info_modifier(port),
+                .data = request.bytes,
+                .once = restart};
+  const bool sent =
+      sm_.messenger.send(port, set, [this, place, state, request, restart, token](const mad::Reply& reply) {
+        on_written(place, state, request, reply);
+        if (restart) sm_.probes.read(place);
+        if (restart && !reply.ok()) restarted_.erase(place);
+      });
   if (!sent) writing_.erase(place);
 }
 
-void PortWriter::on_written(Place place, PortState state, const mad::Reply& reply) {
+void PortWriter::on_written(Place place, PortState state, const mad::PortInfo& request,
+                            const mad::Reply& reply) {
   if (writing_.extract(place).mapped()) hooks_.revisit(place);
   const PortRef port = sm_.topology.find(place);
   if (!port) return;
   if (!reply.ok()) {
+    if (state == PortState::kActive && (reply.result != mad::Result::kRefused || reply.repeated)) {
+      unsure_since_[place] = sm_.scheduler.now();
+      hooks_.changed(place);
+    }
     // Often it is the repeat of a change of state that took effect, or the port went Active by itself.
     fail(place, deed(state), reply);
     return;
@@ -133,8 +161,16 @@ void PortWriter::on_written(Place place, PortState state, const mad::Reply& repl
   if (!took_state || (port.is_end_port() && managed(port) && !holds_address(port))) {
     fail(place, deed(state), reply);
   } else if (state == PortState::kNoChange && managed(port) && wanted(port) != now.as_request()) {
+    if (!same_lanes(wanted(port), request)) {
+      // The port is not to blame: its far end has changed meanwhile.
+      hooks_.revisit(place);
+      return;
+    }
     forgetful_.insert(place);
+    const bool lanes_differ = port.far_end() && !same_lanes(wanted(port), now);
+    if (lanes_differ || wanted(port).subnet_prefix() != now.subnet_prefix()) misconfigured_.insert(place);
   } else if (state == PortState::kActive) {
+    restarted_.erase(place);
     note_settled(place);
   }
 }
@@ -146,6 +182,14 @@ void PortWriter::fail(Place place, std::string_view what, const mad::Reply& repl
 }
 
 void PortWriter::add_reasons(Reasons& reasons) const {
+  for (const Place place : misconfigured_) {
+    reasons.push_back(
+        {"setting_not_kept",
+         fmt::format("{} acknowledges its subnet prefix, MTU and VLs, but does not keep them all. "
+                     "Check its firmware.",
+                     describe(sm_.topology, place)),
+         {place}});
+  }
   for (const auto& [place, setback] : setbacks_.all()) {
     if (setback.lasting()) reasons.push_back(explain(sm_.topology, place, setback));
   }

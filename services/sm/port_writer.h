@@ -28,6 +28,8 @@ class PortWriter {
   /// It has its settings and its P_Key.
   [[nodiscard]] bool configured(fabric::PortRef port) const;
   [[nodiscard]] bool holds_address(fabric::PortRef end_port) const;
+  /// It is Active, or may have become so by a Set whose reply was lost.
+  [[nodiscard]] bool may_be_active(fabric::PortRef port) const;
   [[nodiscard]] const Setbacks& setbacks() const { return setbacks_; }
   void add_reasons(Reasons& reasons) const;
 
@@ -42,7 +44,8 @@ class PortWriter {
 
  private:
   [[nodiscard]] mad::PortInfo wanted(fabric::PortRef port) const;
-  void on_written(fabric::Place place, mad::PortState state, const mad::Reply& reply);
+  void on_written(fabric::Place place, mad::PortState state, const mad::PortInfo& request,
+                  const mad::Reply& reply);
   void fail(fabric::Place place, std::string_view what, const mad::Reply& reply);
 
   const Facilities& sm_;
@@ -52,6 +55,12 @@ class PortWriter {
   std::unordered_set<fabric::Place> keyed_;
   /// Ports that acknowledged some setting other than their address, and did not keep it.
   std::unordered_set<fabric::Place> forgetful_;
+  /// Those of them on whose setting traffic depends.
+  std::set<fabric::Place> misconfigured_;
+  /// CAs that were taken down for a new MTU or new VLs, and have not been Active since. Once must do.
+  std::unordered_set<fabric::Place> restarted_;
+  /// When an activation ended without a clear answer. Only a later reading tells what it did.
+  std::unordered_map<fabric::Place, Time> unsure_since_;
   /// Ports with a Set under way, and whether another was wanted meanwhile.
   std::unordered_map<fabric::Place, bool> writing_;
 };

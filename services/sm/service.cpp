@@ -8,7 +8,7 @@ Service::Service(const Context& context, StateStore& store)
     : context_(context),
       next_step_(context.scheduler, [this] { step(); }),
       lids_(context.scheduler, store),
-      view_(context.config.mad.timeout * 3 / 2),
+      view_(context.config.mad.timeout * (context.config.mad.retries + 1)),
       events_(context),
       publisher_(context, view_, tables_, events_),
       messenger_(context.engine, view_, [this] { publisher_.linger(); }),
@@ -50,7 +50,7 @@ bool Service::on_readings(const std::string& payload) {
   probes_.note_answers(readings->answered);
   if (std::exchange(readings_epoch_, readings_.epoch()) != readings_.epoch()) probes_.repeat_all();
   for (const fabric::Place place : news->doubtful) probes_.read(place);
-  election_.take(*news);
+  election_.take(*news, readings->merging);
   if (master_) master_->take(*news);
   if (!news->shape.unlinked.empty()) messenger_.follow_routes();
 

@@ -61,3 +61,18 @@ def test_a_port_that_another_manager_holds_is_refused_with_advice(sim, start_ope
     assert "port.guid" in weft.log()
     assert weft.processes() == {}
     assert sminfo(sim)["state"] == "MASTER"
+
+
+def test_an_opensm_that_starts_later_stands_by(sim, weft, cleanup, tmp_path):
+    log = tmp_path / "opensm.log"
+    log.touch()
+    options = ["--config", "/dev/null", "--log_file", log, "-d", "2"]
+    cleanup.enter_context(started(sim, "opensm", *options, host="h5"))
+    wait_for(
+        lambda: b"STANDBY state" in log.read_bytes() or b"MASTER state" in log.read_bytes(), "its election"
+    )
+
+    fabric = ibnetdiscover(sim)
+    assert sminfo(sim, fabric.node("h5").lid)["state"] == "STANDBY"
+    assert sminfo(sim)["port_guid"] == fabric.node(WEFT_HOST).port_guid
+    assert weft.rest.get("/status")["subnet"] == "up"

@@ -130,10 +130,11 @@ Probe read(const pb::Probe& in) {
 void write(const Readings& in, pb::Readings& out) {
   write(in.topology, *out.mutable_topology());
   out.mutable_answered()->Add(in.answered.begin(), in.answered.end());
+  out.set_merging(in.merging);
 }
 
 Readings read(const pb::Readings& in) {
-  return {read(in.topology()), {in.answered().begin(), in.answered().end()}};
+  return {read(in.topology()), {in.answered().begin(), in.answered().end()}, in.merging()};
 }
 
 template <class Map>

@@ -29,6 +29,8 @@ struct Probe {
 struct Readings {
   fabric::TopologyUpdate topology;
   std::vector<std::uint64_t> answered;
+  /// A fabric that was already running has been joined, and is not explored to its end yet.
+  bool merging = false;
 };
 
 enum class Role : std::uint8_t { kDiscovering, kStandby, kMaster };

@@ -56,10 +56,12 @@ void Engine::offer_turn(Guid node, NodeQueue& queue) {
 }
 
 void Engine::pump() {
-  while (in_flight_.size() < ceiling_ && in_flight_.size() - retrying_ < window_.size()) {
-    const bool urgent = !urgent_turns_.empty();
+  while (first_tries_ < ceiling_) {
+    // Background work on silent nodes can fill the window for seconds, so urgent requests have their own.
+    const bool urgent = !urgent_turns_.empty() && urgent_first_tries_ < window_.size();
     std::deque<Guid>& turns = urgent ? urgent_turns_ : turns_;
-    if (turns.empty()) return;
+    if (turns.empty() || (!urgent && (in_flight_.size() >= ceiling_ || first_tries_ >= window_.size())))
+      return;
     const auto found = nodes_.find(turns.front());
     turns.pop_front();
     if (found == nodes_.end()) continue;
@@ -69,18 +71,32 @@ void Engine::pump() {
     in_flight_.splice(in_flight_.end(), queue.waiting, queue.waiting.begin());
     ++queue.in_flight;
     offer_turn(found->first, queue);
-    transmit(in_flight_.back());
+    ++first_tries_;
+    if (in_flight_.back().request.urgent) ++urgent_first_tries_;
+    begin_series(in_flight_.back());
   }
+}
+
+/// Each attempt has its own TID, since the kernel refuses one that it still waits for.
+void Engine::begin_series(Job& job) {
+  job.first_tid = next_tid_;
+  job.series_began = scheduler_.now();
+  next_tid_ += limits_.retries + 1;
+  transmit(job);
+}
+
+void Engine::end_first_try(const Job& job) {
+  if (job.attempts > 0) return;
+  --first_tries_;
+  if (job.request.urgent) --urgent_first_tries_;
 }
 
 void Engine::transmit(Job& job) {
   const Request& request = job.request;
-  // Each attempt has its own TID: the kernel refuses one that it still waits for.
-  job.tid = next_tid_++;
   Mad mad{};
   encode_header({.mgmt_class = request.mgmt_class,
                  .method = request.method,
-                 .tid = job.tid,
+                 .tid = job.first_tid + job.attempts,
                  .attribute = request.attribute,
                  .modifier = request.modifier},
                 mad);
@@ -88,13 +104,16 @@ void Engine::transmit(Job& job) {
   const auto* address = std::get_if<Address>(&request.route);
   if (address == nullptr) encode_path(std::get<DirectedPath>(request.route), mad);
 
-  // The kernel reports most time-outs. Our own, later deadline is for the sends that it loses in silence.
+  // A slow agent's answer to any attempt counts, so the kernel waits for each until the last one's time is
+  // up. It reports most of those time-outs; our own, later deadline is for the sends that it loses in
+  // silence.
   const Duration timeout = request.timeout == Duration::zero() ? limits_.timeout : request.timeout;
-  const Duration patience = timeout + timeout / 2;
+  const Duration patience = retries_left(job) > 0 ? timeout : timeout + timeout / 2;
   job.sent_at = scheduler_.now();
   job.deadline = job.sent_at + patience;
   deadlines_.start_within(patience);
-  const bool taken = port_.send(address != nullptr ? *address : Address{}, mad, {.timeout = timeout});
+  const bool taken = port_.send(address != nullptr ? *address : Address{}, mad,
+                                {.timeout = timeout * (retries_left(job) + 1)});
   ++(taken ? counts_.sent : counts_.send_failures);
 }
 
@@ -114,17 +133,21 @@ bool Engine::dispatch(const Incoming& incoming) {
     if (!is_whole(header, incoming.bytes)) return false;
     if (!is_response(header.method)) return on_request_ && on_request_(header, incoming);
   }
-  const auto job = std::ranges::find(in_flight_, static_cast<std::uint32_t>(header.tid), &Job::tid);
+  const auto tid = static_cast<std::uint32_t>(header.tid);
+  const auto job = std::ranges::find_if(
+      in_flight_, [tid](const Job& sent) { return tid - sent.first_tid <= sent.attempts; });
   if (job == in_flight_.end() || job->request.mgmt_class != header.mgmt_class) return false;
+  const bool of_last_attempt = tid - job->first_tid == job->attempts;
   if (incoming.timed_out) {
-    fail_attempt(job);
+    if (of_last_attempt) fail_attempt(job);
     return true;
   }
   // A redirection carries ClassPortInfo in place of the attribute that was asked for.
   const bool as_asked = header.attribute == job->request.attribute || header.status != 0;
   if (header.method != Method::kGetResponse || !as_asked) return false;
   // A busy agent is asked again when the deadline comes, which gives it time.
-  if (header.status == status::kBusy && job->attempts < limits_.retries) return true;
+  if (header.status == status::kBusy && retries_left(*job) > 0) return true;
+  if (!of_last_attempt) job->sent_at = job->series_began;
   window_.on_reply();
   nodes_.at(queue_key(job->request)).silent = false;
   finish(job, {.result = header.status == 0 ? Result::kOk : Result::kRefused,
@@ -137,11 +160,12 @@ void Engine::fail_attempt(Jobs::iterator job) {
   ++counts_.timeouts;
   nodes_.at(queue_key(job->request)).silent = true;
   if (job->attempts == 0) window_.on_loss(job->sent_at, scheduler_.now());
-  if (job->attempts == limits_.retries) {
+  if (retries_left(*job) == 0) {
     finish(job, {.result = Result::kTimedOut});
     return;
   }
-  if (job->attempts++ == 0) ++retrying_;
+  end_first_try(*job);
+  ++job->attempts;
   job->repeated = true;
   transmit(*job);
   pump();
@@ -161,7 +185,7 @@ void Engine::expire() {
 
 void Engine::land(Jobs::iterator job, Jobs& into) {
   const auto found = nodes_.find(queue_key(job->request));
-  if (job->attempts > 0) --retrying_;
+  end_first_try(*job);
   into.splice(into.end(), in_flight_, job);
   if (--found->second.in_flight == 0 && found->second.waiting.empty()) {
     nodes_.erase(found);
@@ -200,7 +224,7 @@ void Engine::revise(const std::function<Revision(Request&)>& decide) {
     if (revision == Revision::kCancel) land(job, cancelled);
     if (revision == Revision::kResend) {
       job->repeated = true;
-      transmit(*job);
+      begin_series(*job);
     }
   }
   std::erase_if(nodes_,

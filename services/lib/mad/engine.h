@@ -30,6 +30,8 @@ struct Request {
   PortNum port{};
   /// Goes ahead of all that is waiting and not urgent, unless its node has fallen silent.
   bool urgent = false;
+  /// Never repeated after a time-out, since its effect may be what lost the answer.
+  bool once = false;
   /// 0 means the engine's own.
   Duration timeout{};
 };
@@ -49,7 +51,7 @@ struct Reply {
   std::uint16_t status = 0;
   /// The whole response, if there was one. Valid during the call.
   Bytes mad;
-  /// When the last attempt left: the reply shows the node as it was at some time after this.
+  /// The reply shows the node as it was at some time after this.
   Time sent_at;
   /// It was sent more than once, so a refusal may be of a repeat of what had already taken effect.
   bool repeated = false;
@@ -111,7 +113,9 @@ class Engine {
   struct Job {
     Request request;
     OnReply on_reply;
-    std::uint32_t tid = 0;
+    /// The attempts on its present route have the TIDs from this one on.
+    std::uint32_t first_tid = 0;
+    Time series_began;
     unsigned attempts = 0;
     bool repeated = false;
     Time sent_at;
@@ -127,8 +131,13 @@ class Engine {
     bool silent = false;
   };
 
+  [[nodiscard]] unsigned retries_left(const Job& job) const {
+    return job.request.once ? 0 : limits_.retries - job.attempts;
+  }
   void pump();
   void offer_turn(Guid node, NodeQueue& queue);
+  void begin_series(Job& job);
+  void end_first_try(const Job& job);
   void transmit(Job& job);
   void receive(const Incoming& incoming);
   bool dispatch(const Incoming& incoming);
@@ -147,8 +156,9 @@ class Engine {
   std::deque<Guid> urgent_turns_;
   std::deque<Guid> turns_;
   Jobs in_flight_;
-  /// Those in flight that have timed out before. They leave the window to requests for living nodes.
-  std::size_t retrying_ = 0;
+  /// Those in flight that have not timed out yet. The others leave the window to requests for living nodes.
+  std::size_t first_tries_ = 0;
+  std::size_t urgent_first_tries_ = 0;
   std::size_t unfinished_ = 0;
   std::uint32_t next_tid_ = 1;
   EngineCounts counts_;

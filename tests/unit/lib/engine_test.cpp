@@ -18,13 +18,15 @@ class ManualPort final : public Port {
  public:
   [[nodiscard]] Guid guid() const override { return Guid{1}; }
   [[nodiscard]] std::optional<std::uint16_t> default_pkey_index() const override { return 0; }
-  bool send(const Address& /*to*/, Bytes mad, SendOptions /*options*/) override {
+  bool send(const Address& /*to*/, Bytes mad, SendOptions options) override {
+    waits.push_back(options.timeout);
     if (working) std::ranges::copy(mad, pending.emplace_back().begin());
     return working;
   }
   void set_receiver(Receiver new_receiver) override { receiver = std::move(new_receiver); }
 
   std::deque<Mad> pending;
+  std::vector<Duration> waits;
   bool working = true;
   Receiver receiver;
 };
@@ -127,19 +129,35 @@ TEST_CASE_FIXTURE(Rig, "urgent requests to dead nodes do not starve a living one
   CHECK(replies.size() < 20);
 }
 
-TEST_CASE_FIXTURE(Rig, "a request is repeated under a new TID, and a late reply to the old one is dropped") {
+TEST_CASE_FIXTURE(Rig, "an urgent request does not wait for background work on silent nodes") {
+  submit_to_many_nodes(100);
+  scheduler.run_for(2s);
+  port.pending.clear();
+  submit(200, true);
+  CHECK(pending_numbers() == std::vector<unsigned>{100});
+}
+
+TEST_CASE_FIXTURE(Rig, "a request is repeated under a new TID, and the first answer to either counts") {
+  const Time sent_at = scheduler.now();
   submit(1);
-  const Mad first = take();
-  time_out(first);
+  scheduler.run_for(200ms);
   const Time resent_at = scheduler.now();
-  answer(first);
-  CHECK(replies.empty());
+  Mad answered = take();
+  Mad other = take();
+  CHECK(decode_header(answered).tid != decode_header(other).tid);
+  Time earliest = sent_at;
+  SUBCASE("the agent is slow") { CHECK(port.waits.front() == 800ms); }
+  SUBCASE("the first was lost") {
+    std::swap(answered, other);
+    earliest = resent_at;
+  }
+  answer(answered, status::kInvalidValue);
+  answer(other);
   CHECK(engine.counts().dropped == 1);
-  answer(take(), status::kInvalidValue);
   CHECK(replies.at(0).result == Result::kRefused);
   CHECK(replies.at(0).status == status::kInvalidValue);
   CHECK(replies.at(0).repeated);
-  CHECK(replies.at(0).sent_at == resent_at);
+  CHECK(replies.at(0).sent_at == earliest);
 }
 
 TEST_CASE_FIXTURE(Rig, "a request ends by the engine's own deadlines when the port says nothing") {
@@ -159,7 +177,7 @@ TEST_CASE_FIXTURE(Rig, "a busy agent is given time, and is given up in the end")
     CHECK(replies.empty());
     answer(take(), status::kBusy);
     CHECK(port.pending.empty());
-    scheduler.run_for(300ms);
+    scheduler.run_for(200ms);
   }
   CHECK(replies.at(0).status == status::kBusy);
 }

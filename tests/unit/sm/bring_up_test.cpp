@@ -141,14 +141,46 @@ TEST_CASE_FIXTURE(SmRig, "a port that refuses its settings is retried and report
 }
 
 TEST_CASE_FIXTURE(SmRig, "a setting that a port acknowledges but does not keep is not written for ever") {
-  fabric.network.after_write = [](const Arrival& set) { set.device().end_port().kept = {}; };
-  fabric.network.filter = [](const Arrival& smp, Fate& fate) {
-    if (smp.header.attribute != attribute::kPortInfo) return;
-    fate.garble = [](std::vector<std::uint8_t>& mad) { mad[mad::kDataOffset + 51] |= 0x1f; };
+  constexpr std::size_t kPrefixByte = 15;
+  constexpr std::size_t kTimeoutByte = 51;
+  std::size_t byte = 0;
+  SUBCASE("the subnet timeout, which does no harm") { byte = kTimeoutByte; }
+  SUBCASE("the prefix, which is reported") { byte = kPrefixByte; }
+  fabric.network.filter = [&](const Arrival& smp, Fate& fate) {
+    if (smp.header.attribute != attribute::kPortInfo || smp.device().name != "host1") return;
+    fate.garble = [&](std::vector<std::uint8_t>& mad) { mad[mad::kDataOffset + byte] |= 0x1f; };
   };
   bring_up(build_line(fabric, 2, 1));
   scheduler.run_for(1min);
   CHECK(sets() == 0);
+  CHECK((pod->reason("setting_not_kept") != nullptr) == (byte == kPrefixByte));
+}
+
+TEST_CASE_FIXTURE(SmRig, "a host's link is restarted once for a new MTU, and otherwise not at all") {
+  DevicePort& home = build_line(fabric, 2, 2);
+  fabric["host3"].port(1).neighbor_mtu = 2;
+  SUBCASE("another host") {}
+  SUBCASE("also the manager's own") { home.neighbor_mtu = 2; }
+  std::multiset<std::string> expected{"host3"};
+  if (home.neighbor_mtu == 2) expected.insert("host0");
+  start(home);
+  settle();
+  std::multiset<std::string> restarted;
+  for (const Arrival& smp : fabric.network.log) {
+    const bool down = mad::PortInfo{smp.data}.state() == mad::PortState::kDown;
+    if (smp.is(mad::Method::kSet, attribute::kPortInfo) && down) restarted.insert(smp.device().name);
+  }
+  CHECK(restarted == expected);
+  CHECK(fabric["host3"].port(1).neighbor_mtu == 5);
+}
+
+TEST_CASE_FIXTURE(SmRig,
+                  "a switch whose agent needs half a second for each answer is managed like any other") {
+  fabric.network.filter = [](const Arrival& smp, Fate& fate) {
+    if (smp.device().name == "spine1") fate.request_delay = 500ms;
+  };
+  bring_up(build_fat_tree(fabric, 2, 2, 1));
+  CHECK(pod->condition().reasons.empty());
 }
 
 TEST_CASE_FIXTURE(SmRig, "a link to an unknown node is never armed, and is taken down if it is past Init") {

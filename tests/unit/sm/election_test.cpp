@@ -1,4 +1,5 @@
 #include "sm/rig.h"
+#include "support/scene.h"
 
 using namespace weft;
 using namespace weft::test;
@@ -62,12 +63,13 @@ TEST_CASE_FIXTURE(SmRig, "a master that meets another") {
   bring_up(build_fat_tree(fabric, 2, 2, 2));
   DevicePort& other = fabric["host3"].port(1);
 
-  SUBCASE("stands by if that one ranks higher") {
+  SUBCASE("hands over and stands by if that one ranks higher") {
     fabric.set_other_sm(other, manager(other, 6, SmState::kMaster));
     REQUIRE(eventually([&] { return pod->has_role(Role::kStandby); }));
     fabric.power_off(fabric["spine1"]);
     scheduler.run_for(1min);
-    CHECK(sets() == 0);
+    CHECK(sets(mad::attribute::kSmInfo) == 1);
+    CHECK(sets() == 1);
   }
   SUBCASE("waits for one that ranks lower to give way, and then mends what it wrote") {
     fabric.set_other_sm(other, manager(other, 4, SmState::kMaster));
@@ -78,6 +80,25 @@ TEST_CASE_FIXTURE(SmRig, "a master that meets another") {
     fabric.set_other_sm(other, manager(other, 4, SmState::kStandby));
     settle();
     CHECK(pod->condition().reasons.empty());
+  }
+}
+
+TEST_CASE_FIXTURE(SmRig,
+                  "nothing is written to a running fabric that joins until its master has been heard") {
+  DevicePort& home = build_line(fabric, 6, 2);
+  DevicePort& near = fabric["switch1"].port(4);
+  DevicePort& far = *near.peer;
+  DevicePort& other = fabric["host11"].port(1);
+  fabric.unplug(near);
+  test::bring_up(other);
+  fabric.set_other_sm(other, manager(other, 9, SmState::kMaster));
+  bring_up(home);
+
+  fabric.network.filter = [](const Arrival&, Fate& fate) { fate.reply_delay = 100ms; };
+  fabric.plug(near, far);
+  REQUIRE(eventually([&] { return pod->has_role(Role::kStandby); }));
+  for (const char* name : {"switch2", "host4", "switch3"}) {
+    CHECK(fabric.network.count({.device = &fabric[name], .method = mad::Method::kSet}) == 0);
   }
 }
 
@@ -98,7 +119,7 @@ TEST_CASE("of two pods that start together, exactly one writes") {
   }
 }
 
-TEST_CASE_FIXTURE(SmRig, "SMInfo is answered, with the key only to those who know it") {
+TEST_CASE_FIXTURE(SmRig, "SMInfo is answered with the key, and nobody can disable the master") {
   config.sm.priority = 7;
   bring_up(build_line(fabric, 1, 2));
   const auto sm_info = [&](mad::Method method, std::uint32_t modifier, std::uint64_t key) {
@@ -118,8 +139,7 @@ TEST_CASE_FIXTURE(SmRig, "SMInfo is answered, with the key only to those who kno
   CHECK(info.guid == pod->home.guid);
   CHECK(info.priority == 7);
   CHECK(info.state == SmState::kMaster);
-  CHECK(info.key == 0);
-  CHECK(sm_info(mad::Method::kGet, 0, 1).second.key == 1);
+  CHECK(info.key == 1);
   constexpr std::uint32_t kDisable = 3;
   CHECK(sm_info(mad::Method::kSet, kDisable, 0).first == mad::status::kInvalidValue);
   CHECK(sm_info(mad::Method::kGet, 0, 0).second.state == SmState::kMaster);

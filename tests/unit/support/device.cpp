@@ -99,6 +99,8 @@ void Device::reset() {
             .guid = each.guid,
             .spec = each.spec,
             .peer = each.peer,
+            .neighbor_mtu = is_switch() ? 1 : each.spec.mtu_cap,
+            .operational_vls = is_switch() ? 1 : each.spec.vl_cap,
             .is_sm = each.is_sm,
             .other_sm = each.other_sm};
     each.pkeys.resize(is_switch() ? kSwitchPartitions : kPartitions);
