@@ -32,6 +32,7 @@ Master::Master(const Facilities& sm, LidFile& lids, TableStore& tables)
   for (const auto& [guid, node] : sm.topology.nodes()) {
     for_each_port(node, [&](PortRef port) { places.push_back(port.place()); });
     if (!node.is_switch()) continue;
+    sm.view.assume_active(node, sm.probes.walk_asked_at());
     tables_.distrust(guid);
     if (node.switch_info.port_state_change()) changes_.note(guid, Sign::kBitAtStart);
   }
@@ -45,7 +46,8 @@ Master::~Master() {
 
 PortKeeper::Hooks Master::port_hooks() {
   return {.tables_settled = [this] { return tables_settled(); },
-          .table_in_place = [this](Guid guid) { return tables_.in_place(guid); },
+          .may_send = [this](PortRef port) { return tables_.may_open(port, routes_.router()); },
+          .table_unreadable = [this](Guid guid) { return tables_.unreadable(guid); },
           .in_doubt = [this](Guid guid) { return changes_.pending(guid) || sm_.probes.pending(guid) > 0; },
           .changed =
               [this](Place place) {
@@ -60,7 +62,13 @@ TableWriter::Hooks Master::table_hooks() {
                 const PortRef port{&node, kManagementPort};
                 return !ports_.writer().managed(port) || ports_.writer().holds_address(port);
               },
-          .verdict = [this](Guid guid) { reroute_round(guid); },
+          .verdict =
+              [this](Guid guid) {
+                reroute_round(guid);
+                if (!tables_.unreadable(guid)) return;
+                for_each_port(*sm_.topology.find(guid),
+                              [this](PortRef port) { ports_.revisit(port.place()); });
+              },
           .change_bit = [this](Guid guid) { changes_.note(guid, Sign::kBit); },
           .settled = [this] { ports_.resume_deferred(); }};
 }
@@ -151,13 +159,18 @@ routing::SwitchSpec Master::describe_switch(const Node& node) const {
     const PortRef far = port.far_end();
     if (!far) return;
     if (far.node->is_switch()) {
+      // One Active end already sends. The order of writes must allow for that, and no route may count on it.
+      const auto sends = [&](PortRef from, PortRef to) {
+        return ports_.writer().may_be_active(from) && to.port().info.state() >= mad::PortState::kArmed;
+      };
+      const bool one_way = sends(port, far) != sends(far, port);
       spec.trunks.push_back(
           {.port = port.number,
            .peer = far.node->guid,
            .peer_port = far.number,
            .mbps = std::min(node.rate(port.number).mbps(), far.node->rate(far.number).mbps()),
-           .active = carries_traffic(port),
-           .avoid = flaps_.holds(port) || shunned(port) || shunned(far)});
+           .active = sends(port, far) || sends(far, port),
+           .avoid = one_way || flaps_.holds(port) || shunned(port) || shunned(far)});
     } else if (const Lid lid = addresses_.lid_of(far); lid != kNoLid) {
       spec.endpoints.push_back({port.number, lid, !is_aggregation_node(*far.node), far.node->name});
     }

@@ -102,7 +102,14 @@ void PortKeeper::arm(PortRef port, const Token& token) {
     return;
   }
   stray_since_.erase(port.place());
-  if (has_link_state(port) && state_of(port) == PortState::kInit && may_raise(port)) {
+  if (far && !port.is_end_port() && state_of(port) > PortState::kInit &&
+      hooks_.table_unreadable(far.node->guid)) {
+    // No other table can be changed safely until it is cut off. Its cables come back once it is written
+    // whole.
+    log::warning("taking {} down, since the table behind it can't be read",
+                 describe(sm_.topology, port.place()));
+    writer_.write(port, PortState::kDown, token);
+  } else if (has_link_state(port) && state_of(port) == PortState::kInit && may_raise(port)) {
     writer_.write(port, PortState::kArmed, token);
   }
 }
@@ -124,8 +131,8 @@ bool PortKeeper::may_raise(PortRef port) {
   if (!far) return true;
   if (!writer_.configured(far)) return false;
   const bool trunk = port.node->is_switch() && far.node->is_switch();
-  const bool in_place = hooks_.table_in_place(port.node->guid) && hooks_.table_in_place(far.node->guid);
-  if ((trunk && !(in_place && hooks_.tables_settled())) || waits_for_doubt(port)) {
+  const bool safe = !trunk || (hooks_.tables_settled() && hooks_.may_send(port) && hooks_.may_send(far));
+  if (!safe || waits_for_doubt(port)) {
     deferred_.insert(port.place());
     return false;
   }

@@ -11,8 +11,10 @@ class PortKeeper {
   struct Hooks {
     /// No table is being computed or written.
     std::function<bool()> tables_settled;
-    /// This switch holds what the router wants, so a cable to another such switch can't close a loop.
-    std::function<bool(Guid)> table_in_place;
+    /// What would leave by this switch port can't close a loop. Asked only while the tables are settled.
+    std::function<bool(fabric::PortRef)> may_send;
+    /// This switch may forward anywhere, and there is no finding out.
+    std::function<bool(Guid)> table_unreadable;
     /// A change on this node is still being looked into.
     std::function<bool(Guid)> in_doubt;
     std::function<void(fabric::Place)> changed;

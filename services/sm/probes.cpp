@@ -25,7 +25,10 @@ Probes::Probes(const Context& context)
                  }),
       repetition_(context.scheduler, [this] { repeat_overdue(); }) {}
 
-void Probes::walk() { ask({.not_before = context_.scheduler.now()}, kWalkPatience); }
+void Probes::walk() {
+  walk_asked_at_ = context_.scheduler.now();
+  ask({.not_before = walk_asked_at_}, kWalkPatience);
+}
 
 void Probes::read(Guid node, std::vector<PortNum> ports) {
   ask({.node = node, .ports = std::move(ports)}, kProbePatience);

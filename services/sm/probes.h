@@ -21,6 +21,8 @@ class Probes {
   void read(fabric::Place place);
 
   [[nodiscard]] bool walking() const { return pending(kNoGuid) > 0; }
+  /// Once that walk is over, an older reading is of something that it could not read.
+  [[nodiscard]] Time walk_asked_at() const { return walk_asked_at_; }
   [[nodiscard]] std::size_t pending(Guid node) const { return nodes_.count(node) + gathered_.count(node); }
 
   void note_answers(const std::vector<std::uint64_t>& answered);
@@ -40,6 +42,7 @@ class Probes {
 
   const Context& context_;
   std::uint64_t next_id_;
+  Time walk_asked_at_;
   std::map<std::uint64_t, Pending> pending_;
   std::multiset<Guid> nodes_;
   std::map<Guid, std::set<PortNum>> gathered_;

@@ -23,11 +23,6 @@ bool may_carry_traffic(const Node& node) {
                      [](const fabric::Port& port) { return port.info.state() > mad::PortState::kInit; });
 }
 
-/// A switch's port that may carry traffic, though nobody knows where to.
-bool is_stray(const fabric::Port& port) {
-  return port.peer == nullptr && (!port.known || port.info.state() > mad::PortState::kInit);
-}
-
 bus::Reason explain(const fabric::Topology& topology, Place place, const Setbacks::Setback& setback) {
   return {
       "table_write_failed",
@@ -114,8 +109,9 @@ void TableWriter::read_back() {
     if (found == switches_.end() || setbacks_.paused({guid, kManagementPort})) continue;
     const Node& node = *sm_.topology.find(guid);
     const Lid top = node.switch_info.lft_top();
-    // A table that can't be read is written whole.
-    found->second.unread = top != kNoLid && may_carry_traffic(node) && !failing(guid);
+    // A table that can't be read is written whole, once it can do no harm meanwhile.
+    found->second.unread =
+        may_pass_traffic_on(node) || (top != kNoLid && may_carry_traffic(node) && !failing(guid));
     if (!found->second.unread) continue;
     ++under_way_;
     read_block(guid, found->second.generation, 0, fabric::block_of(top) + 1);
@@ -145,6 +141,31 @@ void TableWriter::read_block(Guid guid, unsigned generation, std::size_t index, 
   if (!sm_.messenger.send(sm_.topology.find({guid, kManagementPort}), get, on_reply)) {
     on_reply({.result = mad::Result::kCancelled});
   }
+}
+
+bool TableWriter::forwards_blindly(const Node& node) const {
+  return switches_.at(node.guid).unread && may_pass_traffic_on(node);
+}
+
+bool TableWriter::unreadable(Guid guid) const {
+  return switches_.contains(guid) && failing(guid) && forwards_blindly(*sm_.topology.find(guid));
+}
+
+bool TableWriter::may_open(fabric::PortRef port, const routing::Router& router) const {
+  bool safe = in_place(port.node->guid);
+  if (!safe || unfinished_.empty()) return safe;
+  for_each_port(*port.node, [&](fabric::PortRef entry) {
+    const fabric::PortRef from = entry.far_end();
+    if (!from || !from.node->is_switch() || in_place(from.node->guid)) return;
+    if (entry.port().info.state() <= mad::PortState::kInit) return;
+    if (forwards_blindly(*from.node) || feeds_unplanned(from, held_by(from.node->guid), port, router))
+      safe = false;
+  });
+  return safe;
+}
+
+HeldTable TableWriter::held_by(Guid guid) const {
+  return {*view_of(guid).acknowledged, switches_.at(guid).doubted};
 }
 
 bool TableWriter::ready(const Node& node) const {
@@ -182,16 +203,15 @@ void TableWriter::write(const routing::Router& router) {
   }
 }
 
-/// A switch that has fallen silent still forwards by its old table, which no new routes are checked against.
-/// So nothing else is written until no route leads into it.
+/// The planner's writes wait until no route leads into a stray port, and every table in use has been read.
 routing::Wave TableWriter::next_wave(const routing::Router& router) {
   routing::Wave wave{.drain = true};
   for (const Guid guid : std::exchange(leaking_, {})) {
     if (!switches_.contains(guid)) continue;
     const Node& node = *sm_.topology.find(guid);
-    if (std::none_of(node.ports.begin() + 1, node.ports.end(), is_stray)) continue;
-    const std::vector<routing::BlockWrite> writes = withdrawals_from_strays(node, router);
-    if (writes.empty() && !switches_.at(guid).unread) continue;
+    const auto writes =
+        withdrawals_from_strays(node, held_by(guid), fabric::block_of(top_for(node)) + 1, router);
+    if (writes.empty() && !forwards_blindly(node)) continue;
     leaking_.insert(guid);
     planner_.recheck(guid);
     if (view_of(guid).writable) wave.writes.insert(wave.writes.end(), writes.begin(), writes.end());
@@ -203,28 +223,6 @@ routing::Wave TableWriter::next_wave(const routing::Router& router) {
     return view;
   };
   return planner_.next(router, look_up, kWaveSize);
-}
-
-std::vector<routing::BlockWrite> TableWriter::withdrawals_from_strays(const Node& node,
-                                                                      const routing::Router& router) const {
-  const auto strays = [&](std::uint8_t port) {
-    return port != 0 && port < node.ports.size() && is_stray(node.ports[port]);
-  };
-  std::vector<routing::BlockWrite> writes;
-  const fabric::SwitchTable& table = *view_of(node.guid).acknowledged;
-  for (std::size_t index = 0; index <= fabric::block_of(top_for(node)); ++index) {
-    routing::BlockWrite write{node.guid, static_cast<std::uint16_t>(index), table.block(index)};
-    // The router keeps the routes of a host that is away, and those lead to no switch.
-    const fabric::LftBlock wanted = router.block(node.guid, index);
-    for (std::size_t entry = 0; entry < wanted.size(); ++entry) {
-      if (strays(write.ports[entry]) && write.ports[entry] != wanted[entry])
-        write.ports[entry] = fabric::kNoRoute;
-    }
-    if (write.ports != table.block(index) || switches_.at(node.guid).doubted.contains(write.block)) {
-      writes.push_back(write);
-    }
-  }
-  return writes;
 }
 
 void TableWriter::write_top(const Node& node) {
@@ -271,7 +269,7 @@ void TableWriter::on_block_reply(const routing::BlockWrite& write, unsigned gene
   if (!reply.ok()) {
     if (reply.result != mad::Result::kRefused || reply.repeated) {
       planner_.lost(write);
-      switches_.at(guid).doubted.insert(write.block);
+      switches_.at(guid).doubted[write.block].insert(write.ports);
     }
     fail(guid, "writing a block", reply);
     return;

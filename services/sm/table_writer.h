@@ -3,6 +3,7 @@
 #include "sm/routing/write_planner.h"
 #include "sm/setbacks.h"
 #include "sm/switch_writer.h"
+#include "sm/table_hazards.h"
 #include "sm/table_store.h"
 
 namespace weft::sm {
@@ -39,8 +40,11 @@ class TableWriter {
   [[nodiscard]] bool busy() const { return under_way_ > 0 || draining_.running(); }
   /// All is written that can be.
   [[nodiscard]] bool settled() const { return !busy() && !work_due_; }
-  [[nodiscard]] bool in_place(Guid guid) const { return !unfinished_.contains(guid); }
+  /// All that could leave by this port, if it were Active, follows the router's tables for its last two hops.
+  [[nodiscard]] bool may_open(fabric::PortRef port, const routing::Router& router) const;
   [[nodiscard]] bool failing(Guid guid) const { return setbacks_.lasting({guid, kManagementPort}); }
+  /// It passes traffic between switches by a table that it keeps failing to show.
+  [[nodiscard]] bool unreadable(Guid guid) const;
   [[nodiscard]] bool retrying() const { return setbacks_.retrying(); }
   void add_reasons(Reasons& reasons) const;
 
@@ -49,20 +53,20 @@ class TableWriter {
     /// Replies from before the last distrust() say nothing of what it holds now.
     unsigned generation = 0;
     bool unread = true;
-    /// Blocks whose last write went unanswered.
-    std::set<std::uint16_t> doubted;
+    DoubtedBlocks doubted;
     /// For a switch too small for the router's table: that table, as if it had taken the blocks it can't.
     std::unique_ptr<fabric::SwitchTable> pretended;
   };
 
+  [[nodiscard]] bool in_place(Guid guid) const { return !unfinished_.contains(guid); }
+  [[nodiscard]] HeldTable held_by(Guid guid) const;
   [[nodiscard]] Lid top_for(const fabric::Node& node) const;
+  [[nodiscard]] bool forwards_blindly(const fabric::Node& node) const;
   [[nodiscard]] bool ready(const fabric::Node& node) const;
   [[nodiscard]] routing::SwitchView view_of(Guid guid) const;
   [[nodiscard]] bool current(Guid guid, unsigned generation) const;
   void read_block(Guid guid, unsigned generation, std::size_t index, std::size_t count);
   routing::Wave next_wave(const routing::Router& router);
-  [[nodiscard]] std::vector<routing::BlockWrite> withdrawals_from_strays(const fabric::Node& node,
-                                                                         const routing::Router& router) const;
   void write_top(const fabric::Node& node);
   void write_block(std::size_t position);
   void on_block_reply(const routing::BlockWrite& write, unsigned generation, const mad::Reply& reply);
@@ -81,7 +85,8 @@ class TableWriter {
   std::set<Guid> to_read_;
   std::set<Guid> tops_due_;
   std::set<Guid> unfinished_;
-  /// Switches that may still send into a port whose far end is not known.
+  /// Switches that may send traffic where no check has followed it: into a port whose far end is not known,
+  /// or by a table that is not read yet.
   std::set<Guid> leaking_;
   Lid top_{};
   routing::Wave wave_;

@@ -133,4 +133,13 @@ void View::acknowledge(const Node& node, const mad::SwitchInfo& info, Time now) 
   topology_.set_switch_info(node, info, now);
 }
 
+void View::assume_active(const Node& node, Time since) {
+  for_each_port(node, [&](PortRef port) {
+    if (port.is_end_port() || port.port().read_at >= since) return;
+    mad::PortInfo info = port.port().info;
+    info.set_state(mad::PortState::kActive);
+    topology_.set_port(port, port.port().guid, info, port.port().read_at + Duration(1));
+  });
+}
+
 }  // namespace weft::sm

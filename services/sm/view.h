@@ -42,6 +42,9 @@ class View {
   /// False if a reading overlapped the write, and disagrees with it.
   bool acknowledge(fabric::PortRef port, const mad::PortInfo& info, Time sent_at, Time now);
   void acknowledge(const fabric::Node& node, const mad::SwitchInfo& info, Time now);
+  /// Takes the switch's ports that were last read before `since` for Active, as another term may have left
+  /// them.
+  void assume_active(const fabric::Node& node, Time since);
 
   [[nodiscard]] bool has_unpublished() const { return !journal_.empty(); }
   fabric::TopologyUpdate take_unpublished() { return take_update(topology_, journal_); }

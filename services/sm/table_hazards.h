@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "lib/fabric/node.h"
+#include "sm/routing/write_planner.h"
+
+// The write planner knows the cables on the map and the tables that were read. These are the ways in which
+// traffic can close a loop outside that knowledge.
+namespace weft::sm {
+
+/// What unanswered writes may have left in a switch, by block.
+using DoubtedBlocks = std::map<std::uint16_t, std::set<fabric::LftBlock>>;
+
+struct HeldTable {
+  const fabric::SwitchTable& acknowledged;
+  const DoubtedBlocks& doubted;
+};
+
+/// A switch's port that may carry traffic, though nobody knows where to. A switch that has fallen silent
+/// leaves the map, but still forwards.
+bool is_stray(const fabric::Port& port);
+/// It has a table, and may exchange traffic with another switch.
+bool may_pass_traffic_on(const fabric::Node& node);
+
+/// The writes, among the first `blocks`, after which the switch sends nothing into a stray port.
+std::vector<routing::BlockWrite> withdrawals_from_strays(const fabric::Node& node, HeldTable held,
+                                                         std::size_t blocks, const routing::Router& router);
+
+/// A switch that lags behind may send by `from` some LID that the router doesn't, and that goes on by `next`.
+bool feeds_unplanned(fabric::PortRef from, HeldTable held, fabric::PortRef next,
+                     const routing::Router& router);
+
+}  // namespace weft::sm
