@@ -1,5 +1,7 @@
 #include "simulation/faults.h"
 
+#include <algorithm>
+
 #include "support/checker.h"
 #include "support/scene.h"
 
@@ -21,11 +23,27 @@ Faults::Faults(Stage& stage, const Follower& follower, bool hasty_recabling)
       agenda_(stage.scheduler) {
   const double share = dice_.chance(0.3) ? 1 : 0.35;
   kinds_ = {&Faults::pull_cable};
-  for (const auto kind :
-       {&Faults::bounce_cable, &Faults::flap_cable, &Faults::move_cable, &Faults::add_cable, &Faults::split,
-        &Faults::cut_power, &Faults::cut_power, &Faults::add_host, &Faults::add_switch, &Faults::merge_island,
-        &Faults::rename, &Faults::mute, &Faults::spoil_writes, &Faults::disturb_mads, &Faults::lose_traps,
-        &Faults::restart_discovery, &Faults::restart_sm, &Faults::disturb_bus}) {
+  for (const auto kind : {&Faults::bounce_cable,
+                          &Faults::flap_cable,
+                          &Faults::move_cable,
+                          &Faults::add_cable,
+                          &Faults::split,
+                          &Faults::cut_power,
+                          &Faults::cut_power,
+                          &Faults::add_host,
+                          &Faults::add_switch,
+                          &Faults::merge_island,
+                          &Faults::rename,
+                          &Faults::mute,
+                          &Faults::spoil_agent,
+                          &Faults::spoil_agent,
+                          &Faults::disturb_mads,
+                          &Faults::lose_traps,
+                          &Faults::restart_discovery,
+                          &Faults::restart_sm,
+                          &Faults::disturb_bus,
+                          &Faults::slow_bus,
+                          &Faults::start_rival}) {
     if (dice_.chance(share)) kinds_.push_back(kind);
   }
 }
@@ -198,16 +216,37 @@ void Faults::mute() {
   });
 }
 
-void Faults::spoil_writes() {
-  const Device& device = any_device();
+void Faults::spoil_agent() {
+  using mad::Method;
+  namespace attribute = mad::attribute;
+  using Affects = bool (*)(const Arrival&);
+  static constexpr auto kDefects = std::to_array<std::pair<std::string_view, Affects>>({
+      {"writes", [](const Arrival& mad) { return mad.is_set(); }},
+      {"table writes",
+       [](const Arrival& mad) { return mad.is(Method::kSet, attribute::kLinearForwardingTable); }},
+      {"tables",
+       [](const Arrival& mad) { return mad.header.attribute == attribute::kLinearForwardingTable; }},
+      {"SwitchInfo writes", [](const Arrival& mad) { return mad.is(Method::kSet, attribute::kSwitchInfo); }},
+      {"PortInfo", [](const Arrival& mad) { return mad.header.attribute == attribute::kPortInfo; }},
+      {"activation",
+       [](const Arrival& mad) {
+         return mad.is(Method::kSet, attribute::kPortInfo) &&
+                mad::PortInfo{mad.data}.state() == mad::PortState::kActive;
+       }},
+  });
+  const Device* device = dice_.chance(0.1) ? nullptr : &any_device();
+  const std::string name = device != nullptr ? device->name : "every node";
+  const auto& [what, affects] = dice_.pick(kDefects);
   const unsigned how = dice_.below(3);
-  stage_.trace(fmt::format("FAULT {} spoils writes in way {}", device.name, how));
-  spoiled_[&device] = {.lose_request = how == 0,
+  stage_.trace(
+      fmt::format("FAULT {} {} {}", name, std::array{"loses", "answers no", "refuses"}.at(how), what));
+  defects_[device] = {affects,
+                      {.lose_request = how == 0,
                        .lose_reply = how == 1,
-                       .refuse = how == 2 ? mad::status::kInvalidValue : std::uint16_t{0}};
-  later(any_pause(dice_), [this, &device] {
-    stage_.trace("FAULT " + device.name + " takes writes again");
-    spoiled_.erase(&device);
+                       .refuse = how == 2 ? mad::status::kInvalidValue : std::uint16_t{0}}};
+  later(1s + any_pause(dice_), [this, device, name] {
+    stage_.trace("FAULT " + name + " works again");
+    defects_.erase(device);
   });
 }
 
@@ -235,8 +274,9 @@ void Faults::lose_traps() {
 
 void Faults::judge(const Arrival& arrival, Fate& fate) {
   if (arrival.header.method == mad::Method::kTrap && trap_outages_ > 0) fate.lose_request = true;
-  const auto spoiled = spoiled_.find(&arrival.device());
-  if (arrival.is_set() && spoiled != spoiled_.end()) fate = spoiled->second;
+  for (const auto& [device, defect] : defects_) {
+    if ((device == nullptr || device == &arrival.device()) && defect.affects(arrival)) fate = defect.fate;
+  }
 }
 
 template <class Service>
@@ -260,7 +300,7 @@ void Faults::restart_sm() {
   if (!dice_.chance(0.1)) return;
   stage_.trace("FAULT the state folder is lost");
   stage_.store.files.clear();
-  book_lost_ = true;
+  any_lid_may_move_ = true;
 }
 
 void Faults::disturb_bus() {
@@ -272,6 +312,32 @@ void Faults::disturb_bus() {
   later(pause, [this] {
     stage_.trace("FAULT the bus is back to normal");
     stage_.bus.lose = nullptr;
+  });
+}
+
+void Faults::slow_bus() {
+  stage_.bus.delay = any_pause(dice_) / 8;
+  stage_.trace(fmt::format("FAULT bus: delay {} us", stage_.bus.delay / 1us));
+  const Duration pause = 1s + any_pause(dice_);
+  deaf_until_ = std::max(deaf_until_, stage_.scheduler.now() + pause + 2 * stage_.bus.delay);
+  later(pause, [this] { stage_.bus.delay = {}; });
+  later(pause + stage_.bus.delay, [this] { stage_.trace("FAULT the bus is fast again"); });
+}
+
+/// A manager that ranks higher comes and goes. If sm has made way for it, it leaves its own LIDs and tables.
+void Faults::start_rival() {
+  DevicePort& port = any_device().end_port();
+  if (&port == &stage_.home || port.other_sm) return;
+  stage_.trace("FAULT a rival starts on " + port.label());
+  fabric_.set_other_sm(port, mad::SmInfo{.key = 1, .priority = 9, .state = mad::SmState::kMaster});
+  any_lid_may_move_ = true;
+  later(any_pause(dice_), [this, &port] {
+    const std::vector<DevicePort*> subnet = reachable_ports(stage_.home);
+    const bool in_charge = follower_.shows_standby() && stage_.scheduler.now() > deaf_until_ + 2s &&
+                           std::ranges::find(subnet, &port) != subnet.end();
+    if (in_charge) bring_up(port);
+    stage_.trace(in_charge ? "FAULT the rival has routed, and ends" : "FAULT the rival ends");
+    fabric_.set_other_sm(port, std::nullopt);
   });
 }
 

@@ -19,9 +19,16 @@ class Faults {
   /// Decides what a failing agent does with a MAD.
   void judge(const Arrival& arrival, Fate& fate);
   /// sm may rightly have given this LID to another port.
-  [[nodiscard]] bool excuses_loss_of(Lid lid) const { return book_lost_ || foreign_lids_.contains(lid); }
+  [[nodiscard]] bool excuses_loss_of(Lid lid) const {
+    return any_lid_may_move_ || foreign_lids_.contains(lid);
+  }
 
  private:
+  /// What a failing agent does with the MADs that it fails at.
+  struct Defect {
+    std::function<bool(const Arrival&)> affects;
+    Fate fate;
+  };
   using Filter = std::function<bool(const DevicePort&)>;
 
   void pull_cable();
@@ -36,12 +43,14 @@ class Faults {
   void merge_island();
   void rename();
   void mute();
-  void spoil_writes();
+  void spoil_agent();
   void disturb_mads();
   void lose_traps();
   void restart_discovery();
   void restart_sm();
   void disturb_bus();
+  void slow_bus();
+  void start_rival();
 
   DevicePort* any_port(const Filter& filter);
   DevicePort* any_cable();
@@ -62,14 +71,15 @@ class Faults {
   MemoryFabric& fabric_;
   /// The kinds of this seed, since a few kinds at a time meet more often than all would.
   std::vector<void (Faults::*)()> kinds_;
-  std::map<const Device*, Fate> spoiled_;
+  /// Under null, that of all devices.
+  std::map<const Device*, Defect> defects_;
   /// Each port's last cable, and when that went.
   std::map<const DevicePort*, std::pair<const DevicePort*, Time>> pulled_;
   /// Until when the follower may have missed what sm knows.
   Time deaf_until_;
   unsigned trap_outages_ = 0;
   std::set<Lid> foreign_lids_;
-  bool book_lost_ = false;
+  bool any_lid_may_move_ = false;
   unsigned pending_ = 0;
   Agenda agenda_;
 };

@@ -15,6 +15,7 @@ class Follower {
   [[nodiscard]] std::string find_difference(bool with_names) const;
   /// sm serves, and knows of no cable there.
   [[nodiscard]] bool shows_free(const DevicePort& port) const;
+  [[nodiscard]] bool shows_standby() const { return facts_.role == bus::Role::kStandby; }
   /// The first thing that must never be published; empty if there was none.
   [[nodiscard]] const std::string& outrage() const { return outrage_; }
 

@@ -71,7 +71,7 @@ class Trial {
     }
     for (unsigned rounds = dice_.between(1, 2); rounds > 0; --rounds) {
       for (unsigned count = dice_.between(1, 8); count > 0; --count) {
-        stage_.scheduler.run_for(any_pause(dice_));
+        pause();
         faults_.cause_one();
       }
       if (!stage_.scheduler.run_until([this] { return faults_.over(); }, 10min))
@@ -96,6 +96,13 @@ class Trial {
   }
 
  private:
+  /// For some time, or until sm is a few writes into what it is doing.
+  void pause() {
+    const unsigned writes = dice_.chance(0.3) ? writes_ + dice_.between(1, 12) : ~0U;
+    (void)stage_.scheduler.run_until([&] { return writes_ >= writes; },
+                                     writes == ~0U ? any_pause(dice_) : 3s);
+  }
+
   /// With its own cable out, sm has no subnet.
   void reconnect_home() {
     DevicePort& home = stage_.home;

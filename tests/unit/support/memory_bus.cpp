@@ -38,7 +38,9 @@ void MemoryBus::Connection::publish(bus::Message message) {
   if (!is_subject(message.subject)) throw std::logic_error("not a subject: " + message.subject);
   if (message.payload.size() > kMaxPayload) throw std::logic_error("too large for " + message.subject);
   if (cut || server_.down) return;
-  server_.agenda_.after(kLatency,
+  const Time now = server_.scheduler_.now();
+  server_.last_arrival_ = std::max(server_.last_arrival_, now + kLatency + server_.delay);
+  server_.agenda_.after(server_.last_arrival_ - now,
                         [&server = server_, message = std::move(message)] { server.deliver(message); });
 }
 

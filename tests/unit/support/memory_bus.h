@@ -34,10 +34,12 @@ class MemoryBus {
     MemoryBus& server_;
   };
 
-  explicit MemoryBus(Scheduler& scheduler) : agenda_(scheduler) {}
+  explicit MemoryBus(Scheduler& scheduler) : scheduler_(scheduler), agenda_(scheduler) {}
 
   /// While set, every message is lost.
   bool down = false;
+  /// Added to kLatency. Messages stay in order when it changes.
+  Duration delay{};
   /// Asked for each message and subscriber: true loses it for that one.
   std::function<bool(const bus::Message&)> lose;
 
@@ -51,6 +53,8 @@ class MemoryBus {
 
   void deliver(const bus::Message& message);
 
+  Scheduler& scheduler_;
+  Time last_arrival_;
   std::list<Subscription> subscriptions_;
   Agenda agenda_;
 };
