@@ -59,11 +59,11 @@ bool PortWriter::holds_address(PortRef end_port) const {
 
 bool PortWriter::lacks_settings(PortRef port) const {
   if (port.is_end_port() && !holds_address(port)) return true;
-  return !forgetful_.contains(port.place()) && wanted(port) != port.port().info.as_request();
+  return !marks_.has(port.place(), Mark::kForgetful) && wanted(port) != port.port().info.as_request();
 }
 
 bool PortWriter::configured(PortRef port) const {
-  return !lacks_settings(port) && (!port.is_end_port() || keyed_.contains(port.place()));
+  return !lacks_settings(port) && (!port.is_end_port() || marks_.has(port.place(), Mark::kKeyed));
 }
 
 bool PortWriter::may_be_active(PortRef port) const {
@@ -73,8 +73,8 @@ bool PortWriter::may_be_active(PortRef port) const {
 }
 
 void PortWriter::forget(Place place) {
-  keyed_.erase(place);
-  forgetful_.erase(place);
+  marks_.remove(place, Mark::kKeyed);
+  marks_.remove(place, Mark::kForgetful);
   unsure_since_.erase(place);
   misconfigured_.erase(place);
 }
@@ -82,14 +82,14 @@ void PortWriter::forget(Place place) {
 void PortWriter::write_key(PortRef port, const Token& token) {
   const Place place = port.place();
   const bool end_port = port.is_end_port();
-  if (end_port && port.port().info.lid() != addresses_.lid_of(port)) keyed_.erase(place);
+  if (end_port && port.port().info.lid() != addresses_.lid_of(port)) marks_.remove(place, Mark::kKeyed);
   if (!(end_port || port.port().info.enforces_partitions())) return;
-  if (keyed_.contains(place) || setbacks_.paused(place)) return;
+  if (marks_.has(place, Mark::kKeyed) || setbacks_.paused(place)) return;
 
   const Smp get{.attribute = mad::attribute::kPKeyTable, .modifier = end_port ? 0U : raw(place.port) << 16U};
   const auto conclude = [this, place, token](const mad::Reply& reply) {
     if (reply.ok() || reply.status == mad::status::kUnsupportedAttribute) {
-      keyed_.insert(place);
+      marks_.add(place, Mark::kKeyed);
     } else {
       fail(place, "giving it the default P_Key", reply);
     }
@@ -108,15 +108,15 @@ void PortWriter::write_key(PortRef port, const Token& token) {
 void PortWriter::write(PortRef port, PortState state, const Token& token) {
   const Place place = port.place();
   if (setbacks_.paused(place)) return;
-  if (const auto [entry, added] = writing_.try_emplace(place, false); !added) {
-    entry->second = true;
+  if (!marks_.add(place, Mark::kWriting)) {
+    marks_.add(place, Mark::kWantedAgain);
     return;
   }
   const mad::PortInfo& held = port.port().info;
   mad::PortInfo request = state == PortState::kDown ? held.as_request() : wanted(port);
   // A CA takes a new MTU or new VLs into use when its link starts again.
   const bool restart = state == PortState::kNoChange && !port.node->is_switch() &&
-                       !same_lanes(held, request) && restarted_.insert(place).second;
+                       !same_lanes(held, request) && marks_.add(place, Mark::kRestarted);
   request.set_state(restart ? PortState::kDown : state);
   // A host doesn't notice by itself that its joins and subscriptions went to another manager.
   request.set_client_reregister(state == PortState::kNoChange && !port.node->is_switch() &&
@@ -130,14 +130,15 @@ void PortWriter::write(PortRef port, PortState state, const Token& token) {
       sm_.messenger.send(port, set, [this, place, state, request, restart, token](const mad::Reply& reply) {
         on_written(place, state, request, reply);
         if (restart) sm_.probes.read(place);
-        if (restart && !reply.ok()) restarted_.erase(place);
+        if (restart && !reply.ok()) marks_.remove(place, Mark::kRestarted);
       });
-  if (!sent) writing_.erase(place);
+  if (!sent) marks_.remove(place, Mark::kWriting);
 }
 
 void PortWriter::on_written(Place place, PortState state, const mad::PortInfo& request,
                             const mad::Reply& reply) {
-  if (writing_.extract(place).mapped()) hooks_.revisit(place);
+  marks_.remove(place, Mark::kWriting);
+  if (marks_.remove(place, Mark::kWantedAgain)) hooks_.revisit(place);
   const PortRef port = sm_.topology.find(place);
   if (!port) return;
   if (!reply.ok()) {
@@ -166,11 +167,11 @@ void PortWriter::on_written(Place place, PortState state, const mad::PortInfo& r
       hooks_.revisit(place);
       return;
     }
-    forgetful_.insert(place);
+    marks_.add(place, Mark::kForgetful);
     const bool lanes_differ = port.far_end() && !same_lanes(wanted(port), now);
     if (lanes_differ || wanted(port).subnet_prefix() != now.subnet_prefix()) misconfigured_.insert(place);
   } else if (state == PortState::kActive) {
-    restarted_.erase(place);
+    marks_.remove(place, Mark::kRestarted);
     note_settled(place);
   }
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <unordered_set>
-
 #include "sm/addresses.h"
+#include "sm/port_marks.h"
 #include "sm/procession.h"
 #include "sm/setbacks.h"
 
@@ -43,6 +42,17 @@ class PortWriter {
   void forget(fabric::Place place);
 
  private:
+  enum class Mark : std::uint8_t {
+    kKeyed = 1,
+    /// It acknowledged some setting other than its address, and did not keep it.
+    kForgetful = 2,
+    /// A CA that was taken down for a new MTU or new VLs, and has not been Active since. Once must do.
+    kRestarted = 4,
+    /// A Set is under way; and another was wanted meanwhile.
+    kWriting = 8,
+    kWantedAgain = 16,
+  };
+
   [[nodiscard]] mad::PortInfo wanted(fabric::PortRef port) const;
   void on_written(fabric::Place place, mad::PortState state, const mad::PortInfo& request,
                   const mad::Reply& reply);
@@ -52,17 +62,11 @@ class PortWriter {
   const Addresses& addresses_;
   Hooks hooks_;
   Setbacks setbacks_;
-  std::unordered_set<fabric::Place> keyed_;
-  /// Ports that acknowledged some setting other than their address, and did not keep it.
-  std::unordered_set<fabric::Place> forgetful_;
-  /// Those of them on whose setting traffic depends.
+  PortMarks<Mark> marks_;
+  /// Forgetful ports on whose setting traffic depends.
   std::set<fabric::Place> misconfigured_;
-  /// CAs that were taken down for a new MTU or new VLs, and have not been Active since. Once must do.
-  std::unordered_set<fabric::Place> restarted_;
   /// When an activation ended without a clear answer. Only a later reading tells what it did.
   std::unordered_map<fabric::Place, Time> unsure_since_;
-  /// Ports with a Set under way, and whether another was wanted meanwhile.
-  std::unordered_map<fabric::Place, bool> writing_;
 };
 
 }  // namespace weft::sm

@@ -11,6 +11,8 @@ using namespace std::chrono_literals;
 
 /// How long the fabric must have stood still before it is routed afresh, or compared with that.
 constexpr Duration kQuiet = 3s;
+/// After a power cut hosts may trickle in for many minutes, while the first ones already run jobs.
+constexpr Duration kLongestOutgrown = 30s;
 
 routing::Options options_of(const Config::Routing& config) {
   return {
@@ -34,7 +36,7 @@ RouteKeeper::RouteKeeper(const Facilities& sm, Describe describe, OnOutcome on_o
       on_outcome_(std::move(on_outcome)),
       router_(options_of(sm.config.routing)),
       quiet_(sm.scheduler, [this] { on_quiet(); }),
-      next_try_(sm.scheduler, [this] { rebalance(); }),
+      next_afresh_(sm.scheduler, [this] { rebalance(); }),
       routing_worker_(sm.scheduler.make_worker()),
       drift_worker_(sm.scheduler.make_worker()) {}
 
@@ -92,13 +94,14 @@ void RouteKeeper::conclude(const Result& result, bool only_activated) {
   routing_ = false;
   ++routings_;
   rejection_ = outcome.rejection;
-  next_try_.stop();
   if (rejected()) {
     log::error("the new tables failed their check, and the old ones stay: {}", rejection_);
     sm_.events.routing_rejected(rejection_);
-    if (sm_.config.discovery.sweep_interval > 0s) next_try_.start(sm_.config.discovery.sweep_interval);
+    if (sm_.config.discovery.sweep_interval > 0s) next_afresh_.start(sm_.config.discovery.sweep_interval);
   } else {
     outgrown_ = result.outgrown;
+    if (outgrown_) next_afresh_.start_within(kLongestOutgrown);
+    if (!outgrown_) next_afresh_.stop();
     if (outcome.afresh) {
       status_ = {result.max_link_load, result.max_link_load, 0};
     } else if (!only_activated || !outcome.changed.empty()) {

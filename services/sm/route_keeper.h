@@ -55,7 +55,7 @@ class RouteKeeper {
   std::string rejection_;
   std::optional<bus::RoutingStatus> status_;
   Timer quiet_;
-  Timer next_try_;
+  Timer next_afresh_;
   // Last, so that their work has ended before anything that it uses goes.
   std::unique_ptr<Worker> routing_worker_;
   std::unique_ptr<Worker> drift_worker_;

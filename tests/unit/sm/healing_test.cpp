@@ -205,3 +205,22 @@ TEST_CASE_FIXTURE(SmRig, "the status tells what a rebalance would write, and a r
   }
   CHECK(written.size() == promised);
 }
+
+TEST_CASE_FIXTURE(SmRig, "a fabric whose hosts come late is routed afresh, even if they never stop coming") {
+  DevicePort& home = build_fat_tree(fabric, 8, 4, 8);
+  const auto host = [&](unsigned number) -> Device& { return fabric["host" + std::to_string(number)]; };
+  for (unsigned number = 1; number < 64; ++number) fabric.power_off(host(number));
+  SUBCASE("by itself") {}
+  SUBCASE("unless that is turned off") { config.routing.auto_rebalance = false; }
+  bring_up(home);
+  unsigned routed_afresh = 0;
+  for (unsigned number = 1; number < 64; ++number) {
+    fabric.power_on(host(number * 37 % 64));
+    scheduler.run_for(1s);
+    routed_afresh += pod->condition().sm->routing->blocks_to_rebalance == 0 ? 1 : 0;
+  }
+  CHECK((routed_afresh > 0) == config.routing.auto_rebalance);
+  scheduler.run_for(5s);
+  settle();
+  CHECK((pod->condition().sm->routing->blocks_to_rebalance == 0) == config.routing.auto_rebalance);
+}
