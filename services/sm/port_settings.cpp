@@ -22,7 +22,9 @@ using Getter = unsigned (PortInfo::*)() const;
 
 /// The most that both ends can do. A value that is already in use stays, since a change takes a link down.
 unsigned agreed(PortRef port, Getter capability, Getter in_use) {
-  const std::array ends{&port.port().info, &port.far_end().port().info};
+  // Both ends must come to the same answer, also where they now differ. A host's value goes first.
+  const PortRef leader = leads_link(port) ? port : port.far_end();
+  const std::array ends{&leader.far_end().port().info, &leader.port().info};
   const unsigned most = std::max(1U, std::min((ends[0]->*capability)(), (ends[1]->*capability)()));
   for (const PortInfo* end : ends) {
     const unsigned value = (end->*in_use)();

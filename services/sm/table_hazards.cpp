@@ -40,6 +40,20 @@ std::vector<routing::BlockWrite> withdrawals_from_strays(const Node& node, HeldT
   return writes;
 }
 
+std::vector<routing::BlockWrite> clearings_above_top(const Node& node, HeldTable held, Lid top) {
+  std::vector<routing::BlockWrite> writes;
+  const std::size_t first_lid = raw(node.switch_info.lft_top()) + 1;
+  if (first_lid > raw(top) || !may_pass_traffic_on(node)) return writes;
+  for (std::size_t index = first_lid / fabric::kLidsPerBlock; index <= fabric::block_of(top); ++index) {
+    routing::BlockWrite write{node.guid, static_cast<std::uint16_t>(index), held.acknowledged.block(index)};
+    const std::size_t kept = first_lid - std::min(first_lid, index * fabric::kLidsPerBlock);
+    std::fill(write.ports.begin() + static_cast<std::ptrdiff_t>(kept), write.ports.end(), fabric::kNoRoute);
+    if (!held.acknowledged.knows(index) || write.ports != held.acknowledged.block(index))
+      writes.push_back(write);
+  }
+  return writes;
+}
+
 bool feeds_unplanned(fabric::PortRef from, HeldTable held, fabric::PortRef next,
                      const routing::Router& router) {
   const auto feeds = [&](std::size_t index, const LftBlock& ports) {

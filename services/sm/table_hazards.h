@@ -28,6 +28,9 @@ bool may_pass_traffic_on(const fabric::Node& node);
 std::vector<routing::BlockWrite> withdrawals_from_strays(const fabric::Node& node, HeldTable held,
                                                          std::size_t blocks, const routing::Router& router);
 
+/// The writes after which raising the switch's top to `top` brings no forgotten entry back to life.
+std::vector<routing::BlockWrite> clearings_above_top(const fabric::Node& node, HeldTable held, Lid top);
+
 /// A switch that lags behind may send by `from` some LID that the router doesn't, and that goes on by `next`.
 bool feeds_unplanned(fabric::PortRef from, HeldTable held, fabric::PortRef next,
                      const routing::Router& router);

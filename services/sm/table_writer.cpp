@@ -189,13 +189,20 @@ void TableWriter::write(const routing::Router& router) {
     const Node* node = sm_.topology.find(guid);
     if (node == nullptr || top_ == kNoLid || switch_writer_.holds(*node, top_for(*node))) continue;
     tops_due_.insert(guid);
-    if (ready(*node)) write_top(*node);
+    if (!ready(*node)) continue;
+    const auto clearings = clearings_above_top(*node, held_by(guid), top_for(*node));
+    // Some switch may take no block above its top.
+    if (clearings.empty() || failing(guid)) {
+      write_top(*node);
+    } else {
+      wave_.writes.insert(wave_.writes.end(), clearings.begin(), clearings.end());
+    }
   }
-  if (under_way_ == 1) {
+  if (under_way_ == 1 && wave_.writes.empty()) {
     wave_ = next_wave(router);
-    for (std::size_t position = 0; position < wave_.writes.size(); ++position) write_block(position);
     if (wave_.writes.empty()) conclude();
   }
+  for (std::size_t position = 0; position < wave_.writes.size(); ++position) write_block(position);
   if (work_due_) {
     end_one();
   } else {
@@ -277,9 +284,10 @@ void TableWriter::on_block_reply(const routing::BlockWrite& write, unsigned gene
   const Node& node = *sm_.topology.find(guid);
   // A switch may answer anything for the LIDs that it doesn't forward.
   fabric::LftBlock held = reply.data();
+  const std::size_t top = raw(node.switch_info.lft_top());
   for (std::size_t entry = 0; entry < held.size(); ++entry) {
     const std::size_t lid = write.block * fabric::kLidsPerBlock + entry;
-    if (lid == 0 || lid > raw(node.switch_info.lft_top())) held[entry] = write.ports[entry];
+    if (lid == 0 || lid > top) held[entry] = write.ports[entry];
   }
   if (current(guid, generation)) hold(guid, write.block, held);
   if (held != write.ports) {

@@ -138,6 +138,9 @@ void View::assume_active(const Node& node, Time since) {
     if (port.is_end_port() || port.port().read_at >= since) return;
     mad::PortInfo info = port.port().info;
     info.set_state(mad::PortState::kActive);
+    // Values from before it was set up would pass for those in use, and be forced on the far end.
+    info.set_neighbor_mtu(std::max(1U, info.mtu_cap()));
+    info.set_operational_vls(std::max(1U, info.vl_cap()));
     topology_.set_port(port, port.port().guid, info, port.port().read_at + Duration(1));
   });
 }

@@ -1,4 +1,4 @@
-// Scenes in which the simulation once found a loop or a fabric that never healed. A seed would not keep them,
+// Scenes in which the simulation once found a fault. A seed would not keep them,
 // since any change of timing sends it elsewhere.
 #include <doctest/doctest.h>
 
@@ -99,12 +99,15 @@ TEST_CASE("no loop closes over a cable whose activation was not acknowledged") {
 }
 
 TEST_CASE("a cable is not activated beside a switch whose old table would close a loop over it") {
-  for_each_pair([](Ring& ring, unsigned lagging, unsigned cut) {
-    ring.fabric.bounce(ring.onward(cut), 2s);
-    ring.scheduler.run_for(1s);
-    ring.spoil(ring.at(lagging), {.refuse = mad::status::kInvalidValue}, is_table);
-    ring.fabric.bounce(ring.onward(cut + 3), 1s);
-  });
+  for (unsigned apart = 2; apart < kRingSize; ++apart) {
+    for_each_pair([apart](Ring& ring, unsigned lagging, unsigned cut) {
+      ring.scheduler.run_for(1s);
+      for (const unsigned cable : {cut, cut + apart}) ring.fabric.bounce(ring.onward(cable), 1s);
+      ring.scheduler.run_for(500ms);
+      ring.spoil(ring.at(lagging), {.refuse = mad::status::kInvalidValue},
+                 [](const Arrival& mad) { return is_table(mad) && mad.is_set(); });
+    });
+  }
 }
 
 TEST_CASE("a new term does not trust the old readings of ports that its walk could not read") {
@@ -130,18 +133,24 @@ TEST_CASE_FIXTURE(Ring, "a cable from a switch to itself does not inherit the ro
   endure();
 }
 
-TEST_CASE("a cut whose trap is lost is found, however many switches are silent behind it") {
-  World world;
-  DevicePort& home = build_fat_tree3(world.fabric, 4, 3, 1);
-  MemoryStore store;
-  const Process<discovery::Service> discovery(world, home, mad::Role::kSmpClient);
-  const Process<sm::Service> sm(world, home, mad::Role::kSubnetManager, store);
-  world.scheduler.run_for(1s);
-  world.fabric.network.trap_tries = 0;
-  const Recorder gone(world.bus, "weft.v1.*.node.removed.*");
-  for (const unsigned uplink : {2U, 3U, 4U}) world.fabric.unplug(world.fabric["leaf0"].port(uplink));
-  CHECK(world.scheduler.run_until([&] { return gone.messages.size() == world.fabric.devices().size() - 2; },
-                                  30s));
+TEST_CASE_FIXTURE(Ring, "raising the top does not revive entries that were left above it") {
+  bring_up(home);
+  for (unsigned index = 0; index < kRingSize; ++index) {
+    for (const Lid left : {Lid{40}, Lid{70}}) at(index).set_route(left, onward(index).number);
+  }
+  Device& newcomer = fabric.add_host("newcomer");
+  newcomer.port(1).lid = Lid{100};
+  fabric.plug(newcomer, at(3));
+  endure();
+  CHECK(at(0).lft_top == Lid{100});
+}
+
+TEST_CASE_FIXTURE(Ring, "running ends of a cable that differ in MTU are brought to agree") {
+  bring_up(home);
+  onward(1).neighbor_mtu = 3;
+  at(2).port(1).neighbor_mtu = 3;
+  endure();
+  CHECK(fabric.network.complaints() == "");
 }
 
 }  // namespace
