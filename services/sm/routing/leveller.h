@@ -15,7 +15,8 @@ class Leveller {
   /// It moves only entries that were laid in the epoch `since` or later; with 0, any.
   Leveller(Routing& routing, Epoch since);
 
-  [[nodiscard]] bool has_work() const { return !lids_.empty(); }
+  /// The LIDs whose routes it would look at.
+  [[nodiscard]] std::size_t work() const { return lids_.size(); }
   /// Takes the routes that the cable shortens, and then evens the load among it and its siblings: the
   /// cables from its lower switch to the same level.
   void level(End cable, std::span<const std::uint32_t> levels);

@@ -32,7 +32,8 @@ class Repair {
         review_(routing.cabling.review(routing.epoch)),
         threads_(threads) {}
 
-  Repaired run(std::span<const SwitchId> changed, std::span<const Places::Move> moves) && {
+  Repaired run(std::span<const SwitchId> changed, std::span<const Places::Move> moves,
+               std::size_t level_budget) && {
     admit_switches(changed);
     for (const Places::Move& move : moves) retire(move);
     count_senders(changed, moves);
@@ -44,7 +45,7 @@ class Repair {
     if (may_restore_) restore();
     fill_gaps();
     route_new_lids();
-    level();
+    level(level_budget);
     return std::move(result_);
   }
 
@@ -63,7 +64,7 @@ class Repair {
   void fill_gaps();
   bool inherit(Lid lid);
   void route_new_lids();
-  void level();
+  void level(std::size_t budget);
 
   template <class Visit>
   void for_each_column(const Visit& visit) {
@@ -322,13 +323,17 @@ void Repair::route_new_lids() {
   balancer.store_loads();
 }
 
-void Repair::level() {
+void Repair::level(std::size_t budget) {
+  std::size_t work_done = 0;
   std::optional<Levels> levels;
   for (const Cabling::Opening& opening : review_.opened) {
     const bool retimed = opening.retimed && network_.weigh_speeds;
     if (!retimed && opening.was_serving) continue;
     Leveller leveller(routing_, retimed ? 0 : opening.lost_at);
-    if (!leveller.has_work()) continue;
+    if (leveller.work() == 0) continue;
+    result_.lopsided = work_done >= budget;
+    if (result_.lopsided) return;
+    work_done += leveller.work();
     if (!levels) levels.emplace(Mesh(network_));
     leveller.level(opening.end, levels->level);
   }
@@ -337,8 +342,8 @@ void Repair::level() {
 }  // namespace
 
 Repaired repair(Routing& routing, std::span<const SwitchId> changed, std::span<const Places::Move> moves,
-                unsigned threads) {
-  return Repair(routing, threads).run(changed, moves);
+                unsigned threads, std::size_t level_budget) {
+  return Repair(routing, threads).run(changed, moves, level_budget);
 }
 
 }  // namespace weft::routing

@@ -10,13 +10,16 @@ namespace weft::routing {
 struct Repaired {
   /// Some cable changed its direction in the rank order.
   bool reranked = false;
+  /// So many cables came that some were left without their share of the load.
+  bool lopsided = false;
   /// The switches that are new or have returned, in order.
   std::vector<SwitchId> joined;
 };
 
 /// Brings the network and the table in line with the cabling and the places, which have taken in the
-/// `changed` switches with these `moves`. It leaves the table's edits uncommitted.
+/// `changed` switches with these `moves`. It leaves the table's edits uncommitted. No further cable is
+/// levelled once `level_budget` routes have been examined for that.
 Repaired repair(Routing& routing, std::span<const SwitchId> changed, std::span<const Places::Move> moves,
-                unsigned threads);
+                unsigned threads, std::size_t level_budget);
 
 }  // namespace weft::routing

@@ -9,6 +9,10 @@
 namespace weft::routing {
 namespace {
 
+/// Levelling is only for balance, and the next lost cable must wait for it. A whole rack of new cables would
+/// take minutes, where a full routing takes less than a second.
+constexpr std::size_t kLevelBudget = 8192;
+
 /// More switches come or go than stay, so that the old tables are no longer worth keeping.
 bool is_upheaval(const Routing& routing, std::span<const SwitchId> changed) {
   constexpr std::size_t kAlwaysRepaired = 8;
@@ -27,6 +31,9 @@ bool is_upheaval(const Routing& routing, std::span<const SwitchId> changed) {
 }  // namespace
 
 struct Router::State {
+  [[nodiscard]] bool outgrown() const {
+    return options.auto_rebalance && (lopsided || growth.outgrown(routing.network));
+  }
   void forget_lids();
   Outcome route_all(bool cold);
   Outcome mend(std::span<const SwitchId> changed, std::span<const Places::Move> moves);
@@ -35,6 +42,7 @@ struct Router::State {
   Routing routing;
   Verifier verifier;
   Growth growth;
+  bool lopsided = false;
   bool rejected = false;
 };
 
@@ -56,13 +64,15 @@ void Router::State::forget_lids() {
 Outcome Router::State::route_all(bool cold) {
   route_afresh(routing, options, cold);
   growth = Growth(routing.network);
+  lopsided = false;
   return {.rejection = verifier.check_all(routing.table, routing.network.ranks),
           .afresh = true,
           .reranked = true};
 }
 
 Outcome Router::State::mend(std::span<const SwitchId> changed, std::span<const Places::Move> moves) {
-  const Repaired repaired = repair(routing, changed, moves, options.threads);
+  const Repaired repaired = repair(routing, changed, moves, options.threads, outgrown() ? 0 : kLevelBudget);
+  lopsided |= repaired.lopsided;
   Table& table = routing.table;
   Outcome outcome{.rejection = verifier.check_changes(table, routing.network.ranks),
                   .reranked = repaired.reranked};
@@ -121,9 +131,7 @@ std::optional<PortNum> Router::inward_port(Guid switch_guid) const {
   return best;
 }
 
-bool Router::outgrown() const {
-  return options().auto_rebalance && state_->growth.outgrown(routing().network);
-}
+bool Router::outgrown() const { return state_->outgrown(); }
 std::uint64_t Router::max_link_load() const { return routing().network.max_load(); }
 const Options& Router::options() const { return state_->options; }
 const Routing& Router::routing() const { return state_->routing; }

@@ -68,6 +68,20 @@ TEST_CASE("new cables outgrow the tables, and so does a spine that replaces anot
   CHECK(rig.router.outgrown());
 }
 
+TEST_CASE("more cables than one repair can level are left to a full routing") {
+  Rig rig(three_level_tree(12, 12), {});
+  rig.update();
+  for (const std::size_t cables : {1, 400}) {
+    for (std::size_t cable = 0; cable < cables; ++cable) rig.plant.cables[cable * 2].mbps /= 2;
+    const Outcome outcome = rig.update();
+    CHECK(outcome.rejection == "");
+    CHECK_FALSE(outcome.afresh);
+    CHECK(rig.router.outgrown() == (cables > 1));
+  }
+  rig.update(Strategy::kAfresh);
+  CHECK_FALSE(rig.router.outgrown());
+}
+
 TEST_CASE("a survey measures the distance to a fresh routing, whatever the router does meanwhile") {
   Rig rig(three_level_tree(8, 8));
   rig.update();
