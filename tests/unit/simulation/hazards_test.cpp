@@ -99,11 +99,10 @@ TEST_CASE("no loop closes over a cable whose activation was not acknowledged") {
 }
 
 TEST_CASE("a cable is not activated beside a switch whose old table would close a loop over it") {
-  for (unsigned apart = 2; apart < kRingSize; ++apart) {
-    for_each_pair([apart](Ring& ring, unsigned lagging, unsigned cut) {
-      ring.scheduler.run_for(1s);
-      for (const unsigned cable : {cut, cut + apart}) ring.fabric.bounce(ring.onward(cable), 1s);
-      ring.scheduler.run_for(500ms);
+  for (unsigned old_root = 0; old_root < kRingSize; ++old_root) {
+    for_each_pair([old_root](Ring& ring, unsigned lagging, unsigned cut) {
+      bring_up(ring.at(old_root).port(0));
+      ring.fabric.bounce(ring.onward(cut), 1us);
       ring.spoil(ring.at(lagging), {.refuse = mad::status::kInvalidValue},
                  [](const Arrival& mad) { return is_table(mad) && mad.is_set(); });
     });
