@@ -47,7 +47,7 @@ Master::~Master() {
 PortKeeper::Hooks Master::port_hooks() {
   return {.tables_settled = [this] { return tables_settled(); },
           .may_send = [this](PortRef port) { return tables_.may_open(port, routes_.router()); },
-          .table_unreadable = [this](Guid guid) { return tables_.unreadable(guid); },
+          .must_be_cut_off = [this](Guid guid) { return tables_.must_be_cut_off(guid); },
           .in_doubt = [this](Guid guid) { return changes_.pending(guid) || sm_.probes.pending(guid) > 0; },
           .changed =
               [this](Place place) {
@@ -65,7 +65,7 @@ TableWriter::Hooks Master::table_hooks() {
           .verdict =
               [this](Guid guid) {
                 reroute_round(guid);
-                if (!tables_.unreadable(guid)) return;
+                if (!tables_.must_be_cut_off(guid)) return;
                 for_each_port(*sm_.topology.find(guid),
                               [this](PortRef port) { ports_.revisit(port.place()); });
               },

@@ -103,10 +103,10 @@ void PortKeeper::arm(PortRef port, const Token& token) {
   }
   stray_since_.erase(port.place());
   if (far && !port.is_end_port() && state_of(port) > PortState::kInit &&
-      hooks_.table_unreadable(far.node->guid)) {
+      hooks_.must_be_cut_off(far.node->guid)) {
     // No other table can be changed safely until it is cut off. Its cables come back once it is written
     // whole.
-    log::warning("taking {} down, since the table behind it can't be read",
+    log::warning("taking {} down, since the table behind it can't be made safe",
                  describe(sm_.topology, port.place()));
     writer_.write(port, PortState::kDown, token);
   } else if (has_link_state(port) && state_of(port) == PortState::kInit && may_raise(port)) {

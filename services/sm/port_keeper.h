@@ -13,8 +13,8 @@ class PortKeeper {
     std::function<bool()> tables_settled;
     /// What would leave by this switch port can't close a loop. Asked only while the tables are settled.
     std::function<bool(fabric::PortRef)> may_send;
-    /// This switch may forward anywhere, and there is no finding out.
-    std::function<bool(Guid)> table_unreadable;
+    /// This switch may forward anywhere, and can't be stopped from it.
+    std::function<bool(Guid)> must_be_cut_off;
     /// A change on this node is still being looked into.
     std::function<bool(Guid)> in_doubt;
     std::function<void(fabric::Place)> changed;

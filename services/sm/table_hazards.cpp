@@ -12,13 +12,16 @@ bool is_stray(const fabric::Port& port) {
   return port.peer == nullptr && (!port.known || port.info.state() > PortState::kInit);
 }
 
+bool has_live_trunk(const Node& node) {
+  return std::ranges::any_of(node.ports, [](const fabric::Port& port) {
+    return port.peer != nullptr && port.peer->is_switch() &&
+           std::min(port.info.state(), port.peer->port(port.peer_port).info.state()) > PortState::kInit;
+  });
+}
+
 bool may_pass_traffic_on(const Node& node) {
-  const auto leads_on = [](const fabric::Port& port) {
-    if (port.peer == nullptr || !port.peer->is_switch()) return is_stray(port);
-    return std::min(port.info.state(), port.peer->port(port.peer_port).info.state()) > PortState::kInit;
-  };
   return node.switch_info.lft_top() != kNoLid &&
-         std::any_of(node.ports.begin() + 1, node.ports.end(), leads_on);
+         (has_live_trunk(node) || std::any_of(node.ports.begin() + 1, node.ports.end(), is_stray));
 }
 
 std::vector<routing::BlockWrite> withdrawals_from_strays(const Node& node, HeldTable held, std::size_t blocks,

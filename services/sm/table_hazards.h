@@ -21,6 +21,8 @@ struct HeldTable {
 /// A switch's port that may carry traffic, though nobody knows where to. A switch that has fallen silent
 /// leaves the map, but still forwards.
 bool is_stray(const fabric::Port& port);
+/// It may exchange traffic with a switch that is on the map.
+bool has_live_trunk(const fabric::Node& node);
 /// It has a table, and may exchange traffic with another switch.
 bool may_pass_traffic_on(const fabric::Node& node);
 

@@ -111,7 +111,8 @@ void TableWriter::read_back() {
     const Lid top = node.switch_info.lft_top();
     // A table that can't be read is written whole, once it can do no harm meanwhile.
     found->second.unread =
-        may_pass_traffic_on(node) || (top != kNoLid && may_carry_traffic(node) && !failing(guid));
+        top != kNoLid &&
+        (failing(guid) ? has_live_trunk(node) : may_carry_traffic(node) || may_pass_traffic_on(node));
     if (!found->second.unread) continue;
     ++under_way_;
     read_block(guid, found->second.generation, 0, fabric::block_of(top) + 1);
@@ -147,8 +148,8 @@ bool TableWriter::forwards_blindly(const Node& node) const {
   return switches_.at(node.guid).unread && may_pass_traffic_on(node);
 }
 
-bool TableWriter::unreadable(Guid guid) const {
-  return switches_.contains(guid) && failing(guid) && forwards_blindly(*sm_.topology.find(guid));
+bool TableWriter::must_be_cut_off(Guid guid) const {
+  return switches_.contains(guid) && failing(guid) && leaking_.contains(guid);
 }
 
 bool TableWriter::may_open(fabric::PortRef port, const routing::Router& router) const {
@@ -213,6 +214,7 @@ void TableWriter::write(const routing::Router& router) {
 /// The planner's writes wait until no route leads into a stray port, and every table in use has been read.
 routing::Wave TableWriter::next_wave(const routing::Router& router) {
   routing::Wave wave{.drain = true};
+  bool held_up = false;
   for (const Guid guid : std::exchange(leaking_, {})) {
     if (!switches_.contains(guid)) continue;
     const Node& node = *sm_.topology.find(guid);
@@ -221,12 +223,16 @@ routing::Wave TableWriter::next_wave(const routing::Router& router) {
     if (writes.empty() && !forwards_blindly(node)) continue;
     leaking_.insert(guid);
     planner_.recheck(guid);
+    if (has_live_trunk(node)) {
+      held_up = true;
+      if (failing(guid)) hooks_.verdict(guid);
+    }
     if (view_of(guid).writable) wave.writes.insert(wave.writes.end(), writes.begin(), writes.end());
   }
   if (!wave.writes.empty()) return wave;
-  const auto look_up = [this](Guid guid) {
+  const auto look_up = [this, held_up](Guid guid) {
     routing::SwitchView view = view_of(guid);
-    view.writable = view.writable && leaking_.empty();
+    view.writable = view.writable && !held_up;
     return view;
   };
   return planner_.next(router, look_up, kWaveSize);

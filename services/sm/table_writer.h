@@ -43,8 +43,8 @@ class TableWriter {
   /// All that could leave by this port, if it were Active, follows the router's tables for its last two hops.
   [[nodiscard]] bool may_open(fabric::PortRef port, const routing::Router& router) const;
   [[nodiscard]] bool failing(Guid guid) const { return setbacks_.lasting({guid, kManagementPort}); }
-  /// It passes traffic between switches by a table that it keeps failing to show.
-  [[nodiscard]] bool unreadable(Guid guid) const;
+  /// It keeps failing, and would hold up all other writes for as long as it exchanges traffic with a switch.
+  [[nodiscard]] bool must_be_cut_off(Guid guid) const;
   [[nodiscard]] bool retrying() const { return setbacks_.retrying(); }
   void add_reasons(Reasons& reasons) const;
 

@@ -5,6 +5,7 @@
 #include "discovery/service.h"
 #include "sm/service.h"
 #include "support/checker.h"
+#include "support/forwarding.h"
 #include "support/memory_store.h"
 #include "support/scene.h"
 #include "support/shapes.h"
@@ -129,6 +130,18 @@ TEST_CASE_FIXTURE(Ring, "a cable from a switch to itself does not inherit the ro
   fabric.unplug(at(2).port(1));
   scheduler.run_for(1s);
   fabric.plug(at(2).port(1), at(2).port(4));
+  endure();
+}
+
+TEST_CASE_FIXTURE(Ring,
+                  "a switch that can't be stopped from feeding a silent one does not hold up the rest") {
+  bring_up(home);
+  at(3).muted = true;
+  spoil(at(2), {.refuse = mad::status::kInvalidValue}, [](const Arrival& mad) { return mad.is_set(); });
+  Device& newcomer = fabric.add_host("newcomer");
+  fabric.plug(newcomer, at(5));
+  scheduler.run_for(15s);
+  CHECK(forward(home, newcomer.port(1).lid, Lane::kData) == &newcomer.port(1));
   endure();
 }
 
