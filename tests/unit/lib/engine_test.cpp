@@ -61,6 +61,7 @@ struct Rig {
   }
   std::vector<unsigned> pending_numbers() {
     std::vector<unsigned> numbers;
+    numbers.reserve(port.pending.size());
     for (const Mad& mad : port.pending) numbers.push_back(decode_header(mad).modifier);
     return numbers;
   }
