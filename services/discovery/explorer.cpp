@@ -181,15 +181,17 @@ Place Explorer::way_to(PortRef port) const {
 }
 
 void Explorer::visit(Guid guid, const Ports& ports, const Ticket& ticket) {
-  prober_.get(Target::at(guid), attribute::kNodeInfo, urgent(ticket), [=, this](const mad::Reply& reply) {
-    const Node* node = topology_.find(guid);
-    if (node == nullptr || cancelled(reply)) return;
-    if (reply.ok() && is_node(*node, {reply.data()})) {
-      read(*node, ports, ticket);
-    } else {
-      doubt(*node, ticket);
-    }
-  });
+  const std::shared_ptr<void> watched = urgent(ticket) ? tracer_.watch(guid, ticket) : nullptr;
+  prober_.get(Target::at(guid), attribute::kNodeInfo, urgent(ticket),
+              [this, guid, ports, ticket, watched](const mad::Reply& reply) {
+                const Node* node = topology_.find(guid);
+                if (node == nullptr || cancelled(reply)) return;
+                if (reply.ok() && is_node(*node, {reply.data()})) {
+                  read(*node, ports, ticket);
+                } else {
+                  doubt(*node, ticket);
+                }
+              });
 }
 
 void Explorer::read(const Node& node, const Ports& ports, const Ticket& ticket) {

@@ -4,6 +4,7 @@
 
 #include "discovery/errand.h"
 #include "discovery/node_reader.h"
+#include "discovery/tracer.h"
 
 namespace weft::discovery {
 
@@ -19,6 +20,8 @@ class Explorer {
         map_(map),
         topology_(map.topology()),
         prober_(engine, map),
+        tracer_(scheduler, engine, prober_, map,
+                [this](fabric::PortRef port, const Ticket& ticket) { drop(port, ticket); }),
         errands_(scheduler) {}
 
   // Each calls `on_done` in a later turn, once all that it led to has been read or given up.
@@ -70,6 +73,7 @@ class Explorer {
   Map& map_;
   const fabric::Topology& topology_;
   Prober prober_;
+  Tracer tracer_;
   /// New nodes that are being read, with the other ports that have come upon them meanwhile.
   std::unordered_map<Guid, std::vector<Arrival>> admitting_;
   std::size_t merges_ = 0;

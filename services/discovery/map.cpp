@@ -57,6 +57,7 @@ const Node& Map::add(const fabric::NodeUpdate& node, PortRef from) {
 
 void Map::link(PortRef a, PortRef b) {
   topology_.link(a, b);
+  paths_.take_shortcut(a);
   settle(a.place());
   settle(b.place());
   on_change_();

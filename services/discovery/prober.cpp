@@ -25,6 +25,23 @@ void Prober::get(Target target, std::uint16_t attribute, bool urgent, OnReply on
                  std::move(on_reply));
 }
 
+void Prober::get_at_once(Target target, std::uint16_t attribute, std::uint32_t modifier,
+                         const OnReply& on_reply) {
+  const auto path = route(target);
+  if (!path) {
+    on_reply({.result = mad::Result::kCancelled});
+    return;
+  }
+  engine_.submit({.attribute = attribute,
+                  .modifier = modifier,
+                  .route = *path,
+                  .node = target.node,
+                  .beyond = target.through,
+                  .at_once = true,
+                  .once = true},
+                 on_reply);
+}
+
 void Prober::get_port(Target target, PortNum port, const fabric::Port* capabilities, bool urgent,
                       OnReply on_reply) {
   constexpr std::uint16_t kPortInfo = mad::attribute::kPortInfo;

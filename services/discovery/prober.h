@@ -27,6 +27,8 @@ class Prober {
   /// Without a route it sends nothing, and the handler never runs. It gets Result::kCancelled if the route is
   /// lost later.
   void get(Target target, std::uint16_t attribute, bool urgent, OnReply on_reply, std::uint32_t modifier = 0);
+  /// Passes all queues, and is not repeated. Without a route the handler runs before this returns.
+  void get_at_once(Target target, std::uint16_t attribute, std::uint32_t modifier, const OnReply& on_reply);
   /// `capabilities` is the node's end port, if that is known yet.
   void get_port(Target target, PortNum port, const fabric::Port* capabilities, bool urgent, OnReply on_reply);
   /// After routes have changed: sends again what is under way on an old one, and cancels what has none.

@@ -12,13 +12,17 @@ constexpr Duration kCalmSpell = 3s;
 /// A real fault may be among a storm's traps. A bit that stays set without a trap is more likely stuck.
 constexpr Duration kPauseAfterTrap = 50ms;
 constexpr Duration kPauseAfterBit = 2s;
+constexpr Duration kStall = 10ms;
 /// One probe may be waiting for a silent host while the next finds a lost cable.
 constexpr std::size_t kMaxProbesOfANode = 3;
 
 }  // namespace
 
 ChangeWatch::ChangeWatch(const Facilities& sm, SwitchWriter& switches)
-    : sm_(sm), switches_(switches), pause_over_(sm.scheduler, sm.wake) {}
+    : sm_(sm),
+      switches_(switches),
+      pause_over_(sm.scheduler, sm.wake),
+      stalled_(sm.scheduler, [this] { probe_stalled(); }) {}
 
 void ChangeWatch::note(Guid node, Sign sign) {
   Case& entry = cases_[node];
@@ -68,12 +72,23 @@ void ChangeWatch::follow_up(const fabric::Node& node, Case& entry) {
   }
   entry.clearing = true;
   ++clearing_;
+  if (sign == Sign::kLinkTrap) {
+    awaited_.insert(guid);
+    stalled_.start_within(kStall);
+  }
   // If the clearing fails, the probe is how discovery learns that the switch may be gone.
   switches_.clear_change_bit(guid, sign > Sign::kBit, [this, guid, sign](const mad::Reply& reply) {
     cases_.at(guid).clearing = false;
+    awaited_.erase(guid);
+    if (awaited_.empty()) stalled_.stop();
     probe(guid, reply.ok() ? sign : Sign::kBit);
     if (--clearing_ == 0 || due_.contains(guid)) sm_.wake();
   });
+}
+
+/// The route to the switch may cross the very cable that it reports. discovery finds that out, and another.
+void ChangeWatch::probe_stalled() {
+  for (const Guid guid : std::exchange(awaited_, {})) sm_.probes.read({guid, kManagementPort});
 }
 
 void ChangeWatch::probe(Guid guid, Sign sign) {

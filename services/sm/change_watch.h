@@ -39,13 +39,17 @@ class ChangeWatch {
 
   void follow_up(const fabric::Node& node, Case& entry);
   void probe(Guid guid, Sign sign);
+  void probe_stalled();
 
   const Facilities& sm_;
   SwitchWriter& switches_;
   std::map<Guid, Case> cases_;
   std::set<Guid> due_;
   std::size_t clearing_ = 0;
+  /// Switches that sent a trap, and have yet to answer.
+  std::set<Guid> awaited_;
   Timer pause_over_;
+  Timer stalled_;
 };
 
 }  // namespace weft::sm

@@ -57,11 +57,6 @@ PortInfo wanted_settings(PortRef port, Lid lid, Lid sm_lid, const Config::Sm& co
   return wanted;
 }
 
-std::uint32_t port_info_modifier(PortRef port) {
-  const bool extended = port.node->end_port(port.number).info.has(mad::capability::kExtendedSpeeds);
-  return raw(port.number) | (extended ? mad::kKnowsExtendedSpeeds : 0);
-}
-
 bool has_link_state(PortRef port) {
   return port.number != kManagementPort || port.node->switch_info.enhanced_port0();
 }

@@ -11,9 +11,6 @@ namespace weft::sm {
 /// The body of a Set that gives `port` its settings and leaves its state. The LIDs count for an end port.
 mad::PortInfo wanted_settings(fabric::PortRef port, Lid lid, Lid sm_lid, const Config::Sm& config);
 
-/// The attribute modifier of PortInfo for `port`.
-std::uint32_t port_info_modifier(fabric::PortRef port);
-
 /// It is armed and activated: any port but a switch's base port 0.
 bool has_link_state(fabric::PortRef port);
 

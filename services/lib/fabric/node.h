@@ -78,6 +78,12 @@ struct PortRef {
   bool operator==(const PortRef&) const = default;
 };
 
+/// The attribute modifier of PortInfo for `port`.
+inline std::uint32_t port_info_modifier(PortRef port) {
+  const bool extended = port.node->end_port(port.number).info.has(mad::capability::kExtendedSpeeds);
+  return raw(port.number) | (extended ? mad::kKnowsExtendedSpeeds : 0);
+}
+
 /// The end by which a cable is named: its switch end, or the lower of two alike.
 inline bool leads_link(PortRef end) {
   const PortRef far = end.far_end();

@@ -1,9 +1,6 @@
 #include "lib/fabric/paths.h"
 
 #include <algorithm>
-#include <set>
-#include <tuple>
-#include <utility>
 
 namespace weft::fabric {
 
@@ -23,34 +20,41 @@ void Paths::cut(const Node& node, std::vector<Guid>& orphans) {
   });
 }
 
-/// Joins the candidates, and all that lies behind them, by shortest routes.
-void Paths::grow(std::span<const Guid> candidates) {
-  std::set<std::tuple<unsigned, Place, Guid>> offers;
-  const auto offer = [&](PortRef exit) {
-    const Node* next = exit ? exit.port().peer : nullptr;
-    if (next == nullptr || !next->is_switch() || hops_.contains(next->guid) || !leads_on(exit)) return;
-    const auto hop = hops_.find(exit.node->guid);
-    if (hop != hops_.end()) offers.emplace(hop->second.depth + 1, exit.place(), next->guid);
-  };
-  for (const Guid guid : candidates) {
-    const Node* node = topology_.find(guid);
-    if (node == nullptr || hops_.contains(guid)) continue;
-    if (guid == topology_.home().node) offers.emplace(0, Place{}, guid);
-    for_each_port(*node, [&](PortRef port) { offer(port.far_end()); });
-  }
-  while (!offers.empty()) {
-    const auto [depth, from, guid] = offers.extract(offers.begin()).value();
-    if (hops_.contains(guid)) continue;
-    if (depth > mad::kMaxHops) return;
-    at_limit_ = at_limit_ || depth == mad::kMaxHops;
-    hops_[guid] = {from, depth};
-    for_each_port(*topology_.find(guid), offer);
+bool Paths::shortens(unsigned depth, Guid node) const {
+  const auto hop = hops_.find(node);
+  return depth <= mad::kMaxHops && (hop == hops_.end() || depth < hop->second.depth);
+}
+
+void Paths::offer(PortRef exit, Offers& offers) const {
+  const Node* next = exit ? exit.port().peer : nullptr;
+  if (next == nullptr || !next->is_switch() || !leads_on(exit)) return;
+  const auto hop = hops_.find(exit.node->guid);
+  if (hop != hops_.end() && shortens(hop->second.depth + 1, next->guid)) {
+    offers.emplace(hop->second.depth + 1, exit.place(), next->guid);
   }
 }
 
+/// Takes the best offers, and passes the gain on to all that lies behind them.
+void Paths::spread(Offers& offers) {
+  while (!offers.empty()) {
+    const auto [depth, from, guid] = offers.extract(offers.begin()).value();
+    if (!shortens(depth, guid)) continue;
+    hops_[guid] = {from, depth};
+    for_each_port(*topology_.find(guid), [&](PortRef exit) { offer(exit, offers); });
+  }
+}
+
+void Paths::take_shortcut(PortRef end) {
+  Offers offers;
+  offer(end, offers);
+  offer(end.far_end(), offers);
+  spread(offers);
+}
+
 std::vector<Guid> Paths::mend(std::span<const Guid> touched) {
+  std::set<Guid> candidates(touched.begin(), touched.end());
   std::vector<Guid> orphans;
-  for (const Guid guid : touched) {
+  for (const Guid guid : candidates) {
     const auto hop = hops_.find(guid);
     if (hop == hops_.end()) continue;
     const Node* node = topology_.find(guid);
@@ -60,16 +64,15 @@ std::vector<Guid> Paths::mend(std::span<const Guid> touched) {
       cut(*node, orphans);
     }
   }
-  std::vector<Guid> candidates = orphans;
-  candidates.insert(candidates.end(), touched.begin(), touched.end());
-  grow(candidates);
-  if (std::exchange(at_limit_, false)) {
-    // Routes that have outlived changes may be longer than they need be, and keep nodes out of reach.
-    const auto before = std::exchange(hops_, {});
-    grow(std::array{topology_.home().node});
-    if (hops_ == before) return orphans;
-    for (const auto& entry : before) orphans.push_back(entry.first);
+  candidates.insert(orphans.begin(), orphans.end());
+  Offers offers;
+  for (const Guid guid : candidates) {
+    const Node* node = topology_.find(guid);
+    if (node == nullptr) continue;
+    if (guid == topology_.home().node) offers.emplace(0, Place{}, guid);
+    for_each_port(*node, [&](PortRef port) { offer(port.far_end(), offers); });
   }
+  spread(offers);
   return orphans;
 }
 

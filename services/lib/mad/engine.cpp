@@ -37,6 +37,11 @@ Engine::~Engine() {
 void Engine::submit(const Request& request, OnReply on_reply) {
   if (unfinished_++ == 0 && on_activity_) on_activity_(true);
   NodeQueue& queue = nodes_[queue_key(request)];
+  if (request.at_once) {
+    queue.waiting.push_front({.request = request, .on_reply = std::move(on_reply)});
+    launch(queue_key(request), queue);
+    return;
+  }
   auto place = queue.waiting.end();
   if (request.urgent) {
     place = std::ranges::find_if(queue.waiting, [](const Job& job) { return !job.request.urgent; });
@@ -68,13 +73,17 @@ void Engine::pump() {
     NodeQueue& queue = found->second;
     (urgent ? queue.has_urgent_turn : queue.has_turn) = false;
     if (queue.waiting.empty() || queue.in_flight >= limits_.max_per_node) continue;
-    in_flight_.splice(in_flight_.end(), queue.waiting, queue.waiting.begin());
-    ++queue.in_flight;
-    offer_turn(found->first, queue);
-    ++first_tries_;
-    if (in_flight_.back().request.urgent) ++urgent_first_tries_;
-    begin_series(in_flight_.back());
+    launch(found->first, queue);
   }
+}
+
+void Engine::launch(Guid node, NodeQueue& queue) {
+  in_flight_.splice(in_flight_.end(), queue.waiting, queue.waiting.begin());
+  ++queue.in_flight;
+  offer_turn(node, queue);
+  ++first_tries_;
+  if (in_flight_.back().request.urgent) ++urgent_first_tries_;
+  begin_series(in_flight_.back());
 }
 
 /// Each attempt has its own TID, since the kernel refuses one that it still waits for.

@@ -30,6 +30,8 @@ struct Request {
   PortNum port{};
   /// Goes ahead of all that is waiting and not urgent, unless its node has fallen silent.
   bool urgent = false;
+  /// Leaves whatever is in flight, which may all be lost. For one request at a time.
+  bool at_once = false;
   /// Never repeated after a time-out, since its effect may be what lost the answer.
   bool once = false;
   /// 0 means the engine's own.
@@ -136,6 +138,7 @@ class Engine {
   }
   void pump();
   void offer_turn(Guid node, NodeQueue& queue);
+  void launch(Guid node, NodeQueue& queue);
   void begin_series(Job& job);
   void end_first_try(const Job& job);
   void transmit(Job& job);

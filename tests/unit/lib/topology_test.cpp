@@ -211,7 +211,7 @@ TEST_CASE("an update that does not fit is refused whole") {
   CHECK(contents(topology) == before);
 }
 
-TEST_CASE("directed routes lead to all that can be reached, and change only when they break") {
+TEST_CASE("directed routes lead to all that can be reached, are shortest, and change only when they must") {
   for (std::uint64_t seed = 0; seed < 8; ++seed) {
     Churn churn(seed);
     const Topology& topology = churn.topology;
@@ -235,10 +235,13 @@ TEST_CASE("directed routes lead to all that can be reached, and change only when
           if (port.node->is_switch()) routes[port.node->guid] = paths.exits(port);
         });
       }
+      Paths fresh(topology);
+      fresh.mend(std::array{topology.home().node});
       for (const auto& [guid, exits] : routes) {
+        REQUIRE(exits.size() == fresh.exits(topology.find({guid, kManagementPort})).size());
         const bool kept = old_routes.contains(guid) && std::ranges::count(orphans, guid) == 0 &&
                           std::ranges::count(touched, guid) == 0;
-        if (kept) REQUIRE((exits == old_routes.at(guid)));
+        if (kept) REQUIRE((exits == old_routes.at(guid) || exits.size() < old_routes.at(guid).size()));
       }
     }
   }

@@ -224,3 +224,46 @@ TEST_CASE_FIXTURE(SmRig, "a fabric whose hosts come late is routed afresh, even 
   settle();
   CHECK((pod->condition().sm->routing->blocks_to_rebalance == 0) == config.routing.auto_rebalance);
 }
+
+TEST_CASE("whatever went and came back before, no loss of a cable or a spine waits for a time-out") {
+  SmRig rig;
+  rig.config.sm.flap_hold = 0s;
+  rig.bring_up(build_fat_tree3(rig.fabric, 3, 3, 1));
+  const auto heals_at_once = [&] {
+    const auto sound = [&] { return find_fault(rig.fabric, rig.pod->home).empty(); };
+    return rig.scheduler.run_until(sound, rig.config.mad.timeout * 3 / 4);
+  };
+  for (unsigned number = 0; number < 9; ++number) {
+    for (unsigned port = 2; port <= 4; ++port) {
+      DevicePort& near = rig.fabric["leaf" + std::to_string(number)].port(port);
+      DevicePort& far = *near.peer;
+      CAPTURE(near.label());
+      rig.fabric.unplug(near);
+      CHECK(heals_at_once());
+      rig.fabric.plug(near, far);
+      rig.settle();
+    }
+    Device& spine = rig.fabric["spine" + std::to_string(number)];
+    CAPTURE(spine.name);
+    rig.fabric.power_off(spine);
+    CHECK(heals_at_once());
+    rig.fabric.power_on(spine);
+    rig.settle();
+  }
+}
+
+TEST_CASE_FIXTURE(SmRig, "a break is found at once when only switches behind it can report it") {
+  bring_up(build_fat_tree3(fabric, 8, 6, 1));
+  fabric.network.after_write = nullptr;
+  Device& spine = fabric["spine6"];
+  Device& leaf = fabric["leaf7"];
+  leaf.set_route(pod->home.lid, 7);
+  REQUIRE(leaf.port(7).peer->device != &spine);
+  fabric.network.filter = [&](const Arrival& mad, Fate& fate) {
+    fate.lose_request = mad.header.method == mad::Method::kTrap && mad.from->device != &leaf;
+  };
+  fabric.power_off(spine);
+  scheduler.run_for(config.mad.timeout * 3 / 4);
+  CHECK(find_fault(fabric, pod->home) == "");
+  CHECK(fabric.network.count({.attribute = mad::attribute::kNodeInfo}) < 400);
+}
