@@ -8,10 +8,10 @@ build_packages=(
   libssl-dev zlib1g-dev libbrotli-dev # cpp-httplib's pkg-config file requires these.
 )
 run_packages=(python3 nats-server curl)
-simulator_packages=(ibsim-utils)
+simulator_packages=(ibsim-utils infiniband-diags)
 test_packages=(
   "${build_packages[@]}" "${run_packages[@]}" "${simulator_packages[@]}"
-  doctest-dev libbenchmark-dev infiniband-diags opensm python3-pytest python3-jsonschema python3-yaml
+  doctest-dev libbenchmark-dev opensm python3-pytest python3-jsonschema python3-yaml
   python3-matplotlib
 )
 bench_packages=("${build_packages[@]}" "${run_packages[@]}" "${simulator_packages[@]}" opensm python3-matplotlib)

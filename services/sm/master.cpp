@@ -16,7 +16,7 @@ bool is_aggregation_node(const Node& node) { return node.name.find("Aggregation 
 
 }  // namespace
 
-Master::Master(const Facilities& sm, LidFile& lids, TableStore& tables)
+Master::Master(const Facilities& sm, LidFile& lids, std::optional<Routes>& routes, TableStore& tables)
     : sm_(sm),
       addresses_(sm, lids),
       flaps_(sm, [this](Place place) { reroute(place); }),
@@ -25,7 +25,7 @@ Master::Master(const Facilities& sm, LidFile& lids, TableStore& tables)
       ports_(sm, addresses_, port_hooks()),
       tables_(sm, tables, switches_, table_hooks()),
       routes_(
-          sm, [this](const Node& node) { return describe_switch(node); },
+          sm, routes, [this](const Node& node) { return describe_switch(node); },
           [this](const routing::Outcome& outcome) { tables_.note(outcome, routes_.router().top()); }),
       began_(sm.scheduler.now()) {
   std::vector<Place> places;
@@ -74,9 +74,12 @@ TableWriter::Hooks Master::table_hooks() {
 }
 
 void Master::take(const News& news) {
+  std::set<Guid> removed;
+  for (const fabric::NodeSummary& node : news.shape.removed) removed.insert(node.guid);
   for (const auto* links : {&news.shape.unlinked, &news.bounced}) {
     for (const fabric::LinkSummary& link : *links) {
-      flaps_.note_drop(link);
+      // Otherwise it has only gone out of sight, behind a cable that did go down.
+      if (!removed.contains(link.a.node.guid) || !removed.contains(link.b.node.guid)) flaps_.note_drop(link);
       ports_.forget(link.a.place());
       ports_.forget(link.b.place());
     }

@@ -8,10 +8,11 @@
 
 namespace weft::sm {
 
-/// One term as master: everything that writes to the fabric. It trusts nothing of an earlier term but LIDs.
+/// One term as master: everything that writes to the fabric. Of an earlier term it keeps the LIDs and the
+/// routes that it wants, but nothing of what the devices hold.
 class Master {
  public:
-  Master(const Facilities& sm, LidFile& lids, TableStore& tables);
+  Master(const Facilities& sm, LidFile& lids, std::optional<Routes>& routes, TableStore& tables);
   ~Master();
 
   void take(const News& news);

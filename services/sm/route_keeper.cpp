@@ -30,15 +30,27 @@ bool same_but_for_activity(routing::SwitchSpec before, const routing::SwitchSpec
 
 }  // namespace
 
-RouteKeeper::RouteKeeper(const Facilities& sm, Describe describe, OnOutcome on_outcome)
+RouteKeeper::RouteKeeper(const Facilities& sm, std::optional<Routes>& routes, Describe describe,
+                         OnOutcome on_outcome)
     : sm_(sm),
       describe_(std::move(describe)),
       on_outcome_(std::move(on_outcome)),
-      router_(options_of(sm.config.routing)),
+      routes_(routes),
+      router_((routes ? *routes : routes.emplace(routing::Router(options_of(sm.config.routing)))).router),
+      specs_(routes->specs),
+      resuming_(!specs_.empty()),
       quiet_(sm.scheduler, [this] { on_quiet(); }),
       next_afresh_(sm.scheduler, [this] { rebalance(); }),
       routing_worker_(sm.scheduler.make_worker()),
-      drift_worker_(sm.scheduler.make_worker()) {}
+      drift_worker_(sm.scheduler.make_worker()) {
+  for (const auto& entry : specs_) touch(entry.first);
+}
+
+RouteKeeper::~RouteKeeper() {
+  routing_worker_.reset();
+  // The router may or may not have taken in the last changes.
+  if (routing_) routes_.reset();
+}
 
 void RouteKeeper::rebalance() {
   afresh_due_ = true;
@@ -69,7 +81,8 @@ void RouteKeeper::advance() {
   bool only_activated = true;
   routing::Changes changes = collect(only_activated);
   const bool afresh = std::exchange(afresh_due_, false) && !specs_.empty();
-  if (!afresh && changes.switches.empty() && changes.removed.empty()) return;
+  if (!std::exchange(resuming_, false) && !afresh && changes.switches.empty() && changes.removed.empty())
+    return;
   routing_ = true;
   quiet_.stop();
   const auto result = std::make_shared<Result>();
@@ -104,7 +117,7 @@ void RouteKeeper::conclude(const Result& result, bool only_activated) {
     if (!outgrown_) next_afresh_.stop();
     if (outcome.afresh) {
       status_ = {result.max_link_load, result.max_link_load, 0};
-    } else if (!only_activated || !outcome.changed.empty()) {
+    } else if (!status_ || !only_activated || !outcome.changed.empty()) {
       status_ = {result.max_link_load};
     }
     quiet_.start(kQuiet);

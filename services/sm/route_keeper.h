@@ -5,13 +5,20 @@
 
 namespace weft::sm {
 
+/// The router, and what it was told. It outlives a term, so that a lost cable of our own moves no route.
+struct Routes {
+  routing::Router router;
+  std::unordered_map<Guid, routing::SwitchSpec> specs;
+};
+
 /// Keeps the router up with the view, on a thread of its own so that SMInfo and traps are answered meanwhile.
 class RouteKeeper {
  public:
   using Describe = std::function<routing::SwitchSpec(const fabric::Node&)>;
   using OnOutcome = std::function<void(const routing::Outcome&)>;
 
-  RouteKeeper(const Facilities& sm, Describe describe, OnOutcome on_outcome);
+  RouteKeeper(const Facilities& sm, std::optional<Routes>& routes, Describe describe, OnOutcome on_outcome);
+  ~RouteKeeper();
 
   /// The node may have changed or gone. Both ends of a cable are touched in the same turn.
   void touch(Guid node) { touched_.insert(node); }
@@ -44,8 +51,11 @@ class RouteKeeper {
   const Facilities& sm_;
   Describe describe_;
   OnOutcome on_outcome_;
-  routing::Router router_;
-  std::unordered_map<Guid, routing::SwitchSpec> specs_;
+  std::optional<Routes>& routes_;
+  routing::Router& router_;
+  std::unordered_map<Guid, routing::SwitchSpec>& specs_;
+  /// The routes are an earlier term's, and this one has yet to hear of them.
+  bool resuming_;
   std::set<Guid> touched_;
   bool afresh_due_ = false;
   bool routing_ = false;

@@ -130,7 +130,7 @@ void Service::follow_election() {
   }
   if (!new_term || term_ == 0) return;
   announced_ = false;
-  master_ = std::make_unique<Master>(facilities_, lids_, tables_);
+  master_ = std::make_unique<Master>(facilities_, lids_, routes_, tables_);
   for (const Lid issuer : std::exchange(early_traps_, {})) {
     master_->on_trap({.number = mad::trap::kLinkStateChange, .issuer = issuer});
   }

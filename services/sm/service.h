@@ -29,6 +29,7 @@ class Service {
   const Context& context_;
   Timer next_step_;
   LidFile lids_;
+  std::optional<Routes> routes_;
   View view_;
   TableStore tables_;
   Events events_;

@@ -115,22 +115,6 @@ fabric::LftBlock Router::block(Guid switch_guid, std::size_t index) const {
   return row == kNoSwitch ? fabric::kEmptyBlock : routing().table.slab(index).block(row);
 }
 
-std::optional<PortNum> Router::inward_port(Guid switch_guid) const {
-  const SwitchId node = routing().cabling.find(switch_guid);
-  if (node == kNoSwitch) return std::nullopt;
-  const Network& network = routing().network;
-  const auto& links = network.nodes[node].links;
-  const auto key = [&](std::size_t port) {
-    return std::pair(!links[port].active, network.ranks[links[port].peer]);
-  };
-  std::optional<PortNum> best;
-  for (std::size_t port = 0; port < links.size(); ++port) {
-    if (!links[port].usable() || !network.inward(node, links[port].peer)) continue;
-    if (!best || key(port) < key(raw(*best))) best = port_num(port);
-  }
-  return best;
-}
-
 bool Router::outgrown() const { return state_->outgrown(); }
 std::uint64_t Router::max_link_load() const { return routing().network.max_load(); }
 const Options& Router::options() const { return state_->options; }

@@ -77,10 +77,6 @@ class Router {
   [[nodiscard]] Lid top() const;
   [[nodiscard]] fabric::LftBlock block(Guid switch_guid, std::size_t index) const;
 
-  /// The port toward the switch's lowest-ranked neighbour, on an active cable if there is one; none for the
-  /// root. These ports form a spanning tree on which multicast adds no credit loop.
-  [[nodiscard]] std::optional<PortNum> inward_port(Guid switch_guid) const;
-
   /// So much is new since the last full routing that another is due once the fabric is quiet. Never true
   /// without Options::auto_rebalance.
   [[nodiscard]] bool outgrown() const;

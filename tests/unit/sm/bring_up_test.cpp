@@ -102,7 +102,7 @@ TEST_CASE_FIXTURE(SmRig, "the default P_Key is added without moving another key"
   CHECK(sets(attribute::kPKeyTable) == 2);
 }
 
-TEST_CASE_FIXTURE(SmRig, "a restart on a running fabric writes nothing") {
+TEST_CASE_FIXTURE(SmRig, "a restart on an intact, running fabric writes nothing") {
   bring_up(build_fat_tree3(fabric, 2, 2, 2));
   pod->sm.restart();
   REQUIRE(eventually([&] { return !events("subnet.up").empty(); }));

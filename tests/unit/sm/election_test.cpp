@@ -156,9 +156,13 @@ TEST_CASE_FIXTURE(SmRig, "a manager without a cable says so, and brings the fabr
   settle();
 }
 
-TEST_CASE_FIXTURE(SmRig, "the loss of the manager's own cable moves no route") {
+TEST_CASE_FIXTURE(SmRig, "the loss of the manager's own cable moves no route, not even a repaired one") {
   config.discovery.sweep_interval = 10s;
   bring_up(build_fat_tree(fabric, 3, 2, 2));
+  fabric.unplug(fabric["leaf1"].port(3));
+  fabric.power_off(fabric["host4"]);
+  settle();
+  fabric.network.log.clear();
   DevicePort& leaf_port = *pod->home.peer;
   fabric.unplug(pod->home);
   REQUIRE(eventually([&] { return pod->reason("sm_port_down") != nullptr; }));

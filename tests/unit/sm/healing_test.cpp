@@ -267,3 +267,18 @@ TEST_CASE_FIXTURE(SmRig, "a break is found at once when only switches behind it 
   CHECK(find_fault(fabric, pod->home) == "");
   CHECK(fabric.network.count({.attribute = mad::attribute::kNodeInfo}) < 400);
 }
+
+TEST_CASE_FIXTURE(SmRig, "the cables behind a flapping one are not blamed with it") {
+  bring_up(build_line(fabric, 4, 2));
+  DevicePort& near = uplink(fabric["switch0"]);
+  DevicePort& far = *near.peer;
+  for (int flaps = 0; flaps < 3; ++flaps) {
+    fabric.unplug(near);
+    scheduler.run_for(100ms);
+    fabric.plug(near, far);
+    settle();
+  }
+  scheduler.run_for(1s);
+  REQUIRE(pod->condition().reasons.size() == 1);
+  CHECK(pod->reason("link_flapping")->places == std::vector{near.place(), far.place()});
+}
