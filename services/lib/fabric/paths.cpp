@@ -15,7 +15,8 @@ void Paths::cut(const Node& node, std::vector<Guid>& orphans) {
   orphans.push_back(node.guid);
   for_each_port(node, [&](PortRef port) {
     const Node* child = port.port().peer;
-    const auto hop = child != nullptr ? hops_.find(child->guid) : hops_.end();
+    if (child == nullptr) return;
+    const auto hop = hops_.find(child->guid);
     if (hop != hops_.end() && hop->second.from == port.place()) cut(*child, orphans);
   });
 }
