@@ -13,3 +13,6 @@ pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 # Its compile definitions change class layouts, so they must be those of the shared library.
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+# Inline code in its header calls OpenSSL, which newer pkg-config files list only as a private need.
+pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl)
+target_link_libraries(PkgConfig::httplib INTERFACE PkgConfig::openssl)
