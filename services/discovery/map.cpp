@@ -49,8 +49,8 @@ const Node& Map::add(const fabric::NodeUpdate& node, PortRef from) {
     link(from, entry);
   } else {
     topology_.set_home(entry.place());
+    paths_.mend(std::array{added.guid});
   }
-  if (paths_.leads_on(entry)) paths_.mend(std::array{added.guid});
   on_change_();
   return added;
 }

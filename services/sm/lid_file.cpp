@@ -5,6 +5,7 @@
 
 #include <system_error>
 
+#include "lib/bus/compression.h"
 #include "lib/runtime/log.h"
 #include "lib/runtime/start_error.h"
 
@@ -38,14 +39,9 @@ std::string encode(const std::vector<LidRecord>& records) {
 }
 
 std::optional<std::vector<LidRecord>> unpack(const std::string& packed) {
-  const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
-  if (size > kMaxPlainSize) return std::nullopt;
-  std::string plain(size, '\0');
+  const std::optional<std::string> plain = bus::decompress(packed, kMaxPlainSize);
   pb::LidRecords message;
-  if (ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size()) != size ||
-      !message.ParseFromString(plain)) {
-    return std::nullopt;
-  }
+  if (!plain || !message.ParseFromString(*plain)) return std::nullopt;
   std::vector<LidRecord> records;
   for (const pb::LidRecord& entry : message.records()) {
     if (entry.lid() > raw(kMaxUnicastLid) || entry.absent_since_s() > kLatestSecond) return std::nullopt;

@@ -5,6 +5,8 @@
 
 #include <utility>
 
+#include "lib/bus/compression.h"
+
 namespace weft::bus {
 namespace {
 
@@ -23,14 +25,6 @@ std::string compress(const std::string& plain) {
   const std::size_t bound = ZSTD_compressBound(plain.size());
   const auto packed = std::make_unique_for_overwrite<char[]>(bound);
   return {packed.get(), ZSTD_compress(packed.get(), bound, plain.data(), plain.size(), 1)};
-}
-
-std::optional<std::string> decompress(const std::string& packed) {
-  const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
-  if (size > kMaxPayloadSize) return std::nullopt;
-  std::string plain(size, '\0');
-  if (ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size()) != size) return std::nullopt;
-  return plain;
 }
 
 }  // namespace
@@ -134,7 +128,7 @@ bool StreamFollower::receive(const std::string& bytes) {
 
 bool StreamFollower::deliver(const Position& position, bool compressed) {
   std::optional<std::string> payload = std::exchange(parts_, {});
-  if (compressed) payload = decompress(*payload);
+  if (compressed) payload = decompress(*payload, kMaxPayloadSize);
   const bool was_in_step = std::exchange(in_step_, true);
   epoch_ = position.epoch;
   seq_ = position.seq;
